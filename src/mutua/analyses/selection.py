@@ -1,0 +1,103 @@
+"""What to look at next: a greedy search that each kind of source prices in its own way."""
+
+import math
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from mutua.analyses.shared import method_of, one_or_many, optional, required_names
+from mutua.core.errors import InputError
+from mutua.core.results import Selection, SelectionRow
+from mutua.core.search import Search
+from mutua.core.source import Source
+from mutua.core.threads import progress
+from mutua.core.types import NameOrNames, Names, Unit
+from mutua.core.units import per_nat, tolerance_in_nats
+from mutua.formats.sources import as_source
+
+Step = tuple[str, float]
+
+
+def select(
+    source: Any,
+    target: NameOrNames,
+    k: int | None = None,
+    *,
+    candidates: NameOrNames | None = None,
+    costs: Mapping[str, float] | None = None,
+    unit: Unit = "bits",
+    tolerance: float | None = None,
+) -> Selection:
+    """Up to `k` variables, each the one that adds most about the target to those before it, per unit of cost.
+
+    With no `k` it stops when nothing adds more than chance would. A variable missing from `costs` costs 1.
+    """
+    nats, scale = tolerance_in_nats(tolerance, unit), per_nat(unit)
+    if k is not None and (isinstance(k, bool) or not isinstance(k, Integral) or k < 1):
+        raise InputError(f"k must be a whole number from 1, not {k!r}.")
+    known = as_source(source)
+    targets = required_names(known, target, "the target")
+    known = known.for_target(targets)
+    pool = known.others(*targets)
+    if candidates is not None:
+        allowed = set(pool)
+        pool = tuple(name for name in known.names(candidates) if name in allowed)
+    if not pool:
+        raise InputError("There is no candidate to select: the target and what is observed cannot be picked.")
+    prices = dict.fromkeys(pool, 1.0) | _costs(known, costs or {})
+
+    search = known.search(targets, pool, nats)
+    steps: dict[str, float] = {}
+    most = min(k or len(pool), len(pool))
+    for _ in progress(range(most), k and most, "Selecting"):
+        picked, remaining = tuple(steps), tuple([name for name in pool if name not in steps])
+        if len(steps) == most or (k is None and not search.affordable(picked, remaining)):
+            break
+        taken = _next_steps(search, picked, remaining, prices, most - len(steps), must_pick=k is not None)
+        if not taken:
+            break
+        steps.update(taken)
+
+    entropy = search.entropy()
+    rows, total = [], 0.0
+    for name, gain in steps.items():
+        # Estimated gains can add up to more than there is to know.
+        gain = gain if math.isnan(entropy) else max(min(gain, entropy - total), 0.0)
+        total += gain
+        rows.append(SelectionRow(name, gain * scale, total * scale, prices[name]))
+    notes = (*known.notes_on(targets + pool), *search.notes)
+    return Selection(
+        one_or_many(targets), dict(known.evidence), optional(entropy * scale), tuple(rows), unit,
+        method_of(search.methods), notes if rows else (*notes, "No candidate tells anything about the target."),
+    )  # fmt: skip
+
+
+def _costs(source: Source, costs: Mapping[str, float]) -> dict[str, float]:
+    if not isinstance(costs, Mapping):
+        raise InputError(f"The costs map names to numbers, as in {{'xray': 20}}; got {costs!r}.")
+    for name, cost in costs.items():
+        if not isinstance(cost, Real) or not 0 < float(cost) < math.inf:
+            raise InputError(f"The cost of {name!r} must be a positive number, not {cost!r}.")
+    return {source.name(name): float(cost) for name, cost in costs.items()}
+
+
+def _next_steps(
+    search: Search, picked: Names, remaining: Names, prices: Mapping[str, float], room: int, must_pick: bool
+) -> list[Step]:
+    """The best single step; or else two variables that help only together; or else, if it must, the least bad."""
+    gains = search.gains(picked, remaining)
+    # Rounding must not decide between copies: among equals, the first one wins.
+    worth = gains.values / [prices[name] for name in remaining]
+    order = np.argsort(-np.round(worth / (worth.max() or 1.0), 11), kind="stable")
+    for i in order[gains.real[order]].tolist():
+        gain = search.confirm(picked, remaining[i], float(gains.values[i]))
+        if gain is not None:
+            return [(remaining[i], gain)]
+        gains.values[i] = 0.0
+    if room > 1 and (pair := search.pair(picked, remaining)):
+        first = float(gains.values[remaining.index(pair[0])])
+        return [(pair[0], first), (pair[1], pair[2])]
+    best = next((i for i in order.tolist() if gains.values[i] > 0), int(order[0]))
+    return [(remaining[best], float(gains.values[best]))] if must_pick else []

@@ -1,0 +1,47 @@
+"""Small steps that every analysis takes on the way in or out."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from mutua.core.errors import InputError
+from mutua.core.source import Source
+from mutua.core.types import Array, Names
+
+
+def required_names(source: Source, typed: object, role: str) -> Names:
+    names = source.names(typed)
+    if not names:
+        raise InputError(f"Name at least one {source.noun} as {role}.")
+    return names
+
+
+def one_or_many(names: Names) -> str | Names:
+    return names[0] if len(names) == 1 else names
+
+
+def optional(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)
+
+
+def optionals(values: Array) -> list[Any]:
+    """Nested lists, with None for NaN."""
+    undefined = np.isnan(values)
+    if not undefined.any():
+        return list(values.tolist())
+    boxed = values.astype(object)
+    boxed[undefined] = None
+    return list(boxed.tolist())
+
+
+def shares(parts: Array, wholes: Array | float) -> Array:
+    """parts / wholes, NaN where the whole is 0 or undefined, and never above 1 by rounding."""
+    out = np.full(np.broadcast(parts, wholes).shape, np.nan)
+    np.divide(parts, wholes, out=out, where=np.greater(wholes, 0))
+    return np.minimum(out, 1.0, out=out)
+
+
+def method_of(methods: Iterable[str]) -> str:
+    return "; ".join(sorted(set(methods))) or "exact"

@@ -1,0 +1,87 @@
+"""Every other variable against a target."""
+
+import math
+from functools import partial
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from mutua.analyses.shared import method_of, one_or_many, optional, optionals, required_names, shares
+from mutua.analyses.states import state_tables
+from mutua.core.answers import Scores
+from mutua.core.errors import InputError
+from mutua.core.results import TargetReport, TargetRow
+from mutua.core.types import Array, NameOrNames, Unit
+from mutua.core.units import per_nat, tolerance_in_nats
+from mutua.formats.sources import as_source
+
+# These columns rank last, whatever they seem to tell.
+_USELESS = frozenset({"identifier", "constant"})
+
+
+def target_report(
+    source: Any,
+    target: NameOrNames,
+    *,
+    given: NameOrNames | None = None,
+    unit: Unit = "bits",
+    tolerance: float | None = None,
+) -> TargetReport:
+    """What each other variable tells about the target, best first. Several targets are taken jointly."""
+    nats, scale = tolerance_in_nats(tolerance, unit), per_nat(unit)
+    known = as_source(source)
+    targets, conditions = required_names(known, target, "the target"), known.names(given)
+    if not set(targets).isdisjoint(conditions):
+        raise InputError("The target cannot also be given: nothing would be left to learn about it.")
+    known = known.for_target(targets)
+    names = known.others(*targets, *conditions)
+    if not names:
+        raise InputError(f"{known.label} has no other {known.noun} to compare with the target.")
+    scores = known.information([(name,) for name in names], targets, conditions, nats)
+    review = known.review(names, targets, conditions, scores)
+
+    excess, flags = scores.excess, [review.flags.get(name, ()) for name in names]
+    useless = [not _USELESS.isdisjoint(raised) for raised in flags] if review.flags else [False] * len(names)
+    best = (excess[[not raised for raised in flags]] if review.flags else excess).max(initial=0.0)
+    amounts = np.array([scores.value, scores.low, scores.high, scores.chance, excess]) * scale
+    ratios = _ratios(excess, scores, best)
+    if review.flags:
+        ratios[4, [bool(raised) for raised in flags]] = np.nan
+    rows = list(
+        map(TargetRow, names, map(known.kind, names), *amounts.tolist(), *optionals(ratios), *_tests(scores), flags)
+    )
+    order = np.lexsort((-excess, useless)).tolist()
+    ranked = tuple([names[i] for i in order])
+    return TargetReport(
+        target=one_or_many(targets),
+        given=conditions,
+        evidence=dict(known.evidence),
+        entropy=optional(scores.target_entropy * scale),
+        rows=tuple([rows[i] for i in order]),
+        rows_used=review.rows_used,
+        rows_dropped=review.rows_dropped,
+        unit=unit,
+        method=method_of(scores.methods),
+        notes=review.notes,
+        _make_states=partial(state_tables, ranked, known.profiles(ranked, targets, conditions), scale),
+    )
+
+
+def _ratios(excess: Array, scores: Scores, best: float) -> Array:
+    """A row for each ratio of a `TargetRow`, in its order."""
+    wholes = np.empty((6, len(excess)))
+    wholes[0], wholes[1] = scores.target_entropy, math.log(scores.target_states)
+    wholes[2] = np.sqrt(scores.entropies * scores.target_entropy)
+    wholes[3] = (np.log(scores.states) + wholes[1]) / 2
+    wholes[4:] = best
+    ratios = shares(excess, wholes)
+    ratios[5] = np.sqrt(-np.expm1(-2 * excess))
+    return ratios
+
+
+def _tests(scores: Scores) -> list[Any]:
+    if scores.tests is None:
+        return [repeat(None)] * 3
+    g, df, log10_p = optionals(np.array([scores.tests.g, scores.tests.df, scores.tests.log10_p]))
+    return [g, [None if value is None else int(value) for value in df], log10_p]

@@ -1,0 +1,52 @@
+"""How kernels are compiled: decided here and nowhere else."""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _compile(function: F, **options: Any) -> F:
+    # nogil and a thread pool, because parallel=True breaks under callers' threads and after a fork.
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    with suppress(RuntimeError):  # raised where no cache folder is writable
+        compiled.enable_caching()
+    return cast(F, compiled)
+
+
+def kernel(function: F) -> F:
+    """Compile on first use, and keep the machine code on disk. Kernels trust their arguments."""
+    return _compile(function)
+
+
+def vector_kernel(function: F) -> F:
+    """A kernel whose sums may be reordered, which lets them use SIMD instructions."""
+    return _compile(function, fastmath={"reassoc", "contract"})
+
+
+def inner(function: F) -> F:
+    """A kernel that only other kernels call. It has no Python wrapper, so it compiles sooner."""
+    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, numba.extending.register_jitable(**options)(function))
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Says once why the first run waits."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("mutua."):
+            self.given = True
+            print("mutua: compiling for this machine. This happens once per kind of job.", file=sys.stderr)
+
+    def on_end(self, _ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())

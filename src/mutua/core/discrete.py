@@ -1,0 +1,139 @@
+"""Sources whose joint tables can be computed exactly, and the simplest of them: one array of weights."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import product
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mutua.core import limits
+from mutua.core.answers import Estimate, Profile, Scores, Terms
+from mutua.core.arrays import real_array
+from mutua.core.errors import InputError, find, listing
+from mutua.core.measures import ENTROPY_X, ENTROPY_Y, MI, Joints
+from mutua.core.routes import discrete_terms
+from mutua.core.source import Profiles, Source
+from mutua.core.types import Array, Names
+
+
+class DiscreteSource(Source):
+    """Answers every question from `joints`."""
+
+    states: Mapping[str, Names]
+
+    @abstractmethod
+    def joints(self, xs: Sequence[Names], y: Names, given: Names) -> Joints:
+        """A table [given, x, y] for each x, up to a factor. An observed variable has one state."""
+
+    def _labels(self, name: str) -> Names:
+        return (self.evidence[name],) if name in self.evidence else self.states[name]
+
+    def _state_positions(self, evidence: Mapping[str, Any]) -> dict[str, int]:
+        """Where each newly observed state stands. States go by label, never by position."""
+        found = {name: find(state, self.states[name], repr(name), "state") for name, state in evidence.items()}
+        for name, position in found.items():
+            if self.evidence.get(name, self.states[name][position]) != self.states[name][position]:
+                raise InputError(
+                    f"The evidence has probability 0: {name!r} is already observed as {self.evidence[name]!r}."
+                )
+        return {name: position for name, position in found.items() if name not in self.evidence}
+
+    def _evidence_with(self, positions: Mapping[str, int]) -> dict[str, str]:
+        return {**self.evidence, **{name: self.states[name][at] for name, at in positions.items()}}
+
+    def _impossible(self) -> InputError:
+        shown = listing(f"{name}={state}" for name, state in self.evidence.items())
+        return InputError(f"The evidence has probability 0: {shown} cannot happen.")
+
+    def information(self, xs: Sequence[Names], y: Names, given: Names, tolerance: float | None) -> Scores:
+        joints = self.joints(xs, y, given)
+        measures = joints.measure()
+        mi = measures[MI]
+        return Scores(
+            mi, mi, mi, np.zeros(len(xs)), ["exact"] * len(xs), measures[ENTROPY_X], joints.shapes[:, 1],
+            float(measures[ENTROPY_Y, 0]), joints.shapes[0, 2],
+        )  # fmt: skip
+
+    def entropy(self, x: Names, given: Names, tolerance: float | None) -> Estimate:
+        return Estimate.exact(float(self.joints([x], (), given).measure()[ENTROPY_X, 0]))
+
+    def terms(self, x: Names, y: Names, tolerance: float | None) -> Terms:
+        joints = self.joints([x], y, ())
+        table = joints[0][0]
+        rows, columns = np.nonzero(table)
+        return discrete_terms(rows, columns, table[rows, columns], Estimate.exact(float(joints.measure()[MI, 0])))
+
+    def profiles(self, names: Names, target: Names, given: Names) -> Profiles:
+        return partial(self._profiles, names, target, given)
+
+    def _profiles(self, names: Names, target: Names, given: Names) -> tuple[Sequence[str], list[Profile]]:
+        joints = self.joints([(name,) for name in names], target, given)
+        labels = [", ".join(states) for states in product(*map(self._labels, target))]
+        return labels, [Profile(joints[i], self._labels(name)) for i, name in enumerate(names)]
+
+
+class Joint(DiscreteSource):
+    """A joint distribution as one array of probabilities or counts, with an axis per variable.
+
+    `names` defaults to x, y, z for up to three axes and to x0, x1, ... for more. `states` maps a name
+    to its labels, which default to 0, 1, 2, ...
+    """
+
+    label = "The joint"
+
+    def __init__(
+        self,
+        weights: ArrayLike,
+        names: Sequence[str] | None = None,
+        *,
+        states: Mapping[str, Sequence[object]] | None = None,
+    ) -> None:
+        table = real_array(weights, "The weights")
+        if table.ndim == 0 or not table.any():
+            raise InputError("The weights must be an array with at least one positive entry.")
+        if table.min() < 0:
+            at = tuple(np.argwhere(table < 0)[0].tolist())
+            raise InputError(f"The weight at {at} is negative ({table[at]:g}).")
+        if names is None:
+            names = "xyz"[: table.ndim] if table.ndim <= 3 else [f"x{i}" for i in range(table.ndim)]
+        elif isinstance(names, str):
+            names = [names]
+        self.variables = tuple(map(str, names))
+        if len(set(self.variables)) != table.ndim or len(names) != table.ndim:
+            raise InputError(f"The weights have {table.ndim} axes and need as many distinct names: {listing(names)}.")
+        labels = {self.name(name): given for name, given in (states or {}).items()}
+        self.states = {}
+        for name, size in zip(self.variables, table.shape):
+            self.states[name] = tuple(map(str, labels.get(name, range(size))))
+            if not len(set(self.states[name])) == len(self.states[name]) == size:
+                raise InputError(f"{name!r} needs {size} distinct states, not {listing(self.states[name])}.")
+        self._weights = table / table.max()
+
+    def _observe(self, evidence: dict[str, Any]) -> Self:
+        positions = self._state_positions(evidence)
+        weights = self._weights
+        for name, position in positions.items():
+            weights = weights.take([position], self.positions[name])
+        observed = self._with(_weights=weights, evidence=self._evidence_with(positions))
+        if not weights.any():
+            raise observed._impossible()
+        return observed
+
+    def joints(self, xs: Sequence[Names], y: Names, given: Names) -> Joints:
+        return Joints.of(*(self._joint(given, x, y) for x in xs))
+
+    def _joint(self, *sides: Names) -> Array:
+        axes = [self.positions[name] for side in sides for name in side]
+        shape = [math.prod(len(self._labels(name)) for name in side) for side in sides]
+        if math.prod(shape) > limits.JOINT_CELLS:
+            raise InputError(f"This question needs a table of more than {limits.JOINT_CELLS:,} cells.")
+        margin = self._weights.sum(tuple(set(range(self._weights.ndim)) - set(axes)), keepdims=True)
+        table = np.zeros([margin.shape[axis] for axis in axes])
+        # A variable named on two sides fills a diagonal.
+        grid = np.indices(margin.shape, sparse=True)
+        table[tuple(grid[axis] for axis in axes)] = margin
+        return table.reshape(shape)

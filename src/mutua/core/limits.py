@@ -1,0 +1,28 @@
+"""The sizes past which input is refused. docs/limits.md lists them for users."""
+
+from mutua.core.errors import InputError
+
+NETWORK_FILE_BYTES = 256 * 2**20
+NETWORK_NODES = 50_000
+NETWORK_CELLS = 2**26
+NETWORK_MEMORY = 3 * 2**30
+NESTING = 100
+
+TABLE_COLUMNS = 200_000
+WORKBOOK_BYTES = 2 * 2**30
+UNPACKED_BYTES = 64 * 2**30
+LINE_BYTES = 16 * 2**20
+
+MATRIX_VARIABLES = 12_000
+JOINT_CELLS = 2**27
+
+MIXTURE_COMPONENTS = 10_000
+MIXTURE_DIMENSIONS = 1_000
+
+
+def check_matrix_size(variables: int) -> None:
+    if variables > MATRIX_VARIABLES:
+        raise InputError(
+            f"All pairs of {variables:,} variables would take {16 * variables**2 / 1e9:,.1f} GB. "
+            f"The limit is {MATRIX_VARIABLES:,} variables: name fewer."
+        )

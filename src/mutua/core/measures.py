@@ -1,0 +1,143 @@
+"""Small joint tables become entropies and information here, whether they were counted or propagated."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mutua.core.compiled import inner, kernel
+from mutua.core.types import Array
+
+# A sum of logarithms cannot tell less than this from zero.
+ROUNDING = 1e-15
+
+# The rows of what `measure` returns.
+MI, ENTROPY_X, ENTROPY_Y, VARIANCE, FREEDOM = range(5)
+
+
+@dataclass(frozen=True, slots=True)
+class Joints:
+    """Many tables of weights in one array. Each is indexed [state of what is given, x, y]."""
+
+    cells: Array
+    starts: Array
+    shapes: Array
+
+    @classmethod
+    def zeros(cls, shapes: Array) -> Self:
+        starts = np.zeros(len(shapes) + 1, np.int64)
+        np.cumsum(shapes[:, 0] * shapes[:, 1] * shapes[:, 2], out=starts[1:])
+        return cls(np.zeros(starts[-1]), starts, shapes)
+
+    @classmethod
+    def of(cls, *tables: Array) -> Self:
+        joints = cls.zeros(np.array([table.shape for table in tables], np.int64).reshape(-1, 3))
+        for i, table in enumerate(tables):
+            joints[i][:] = table
+        return joints
+
+    def __getitem__(self, i: int) -> Array:
+        return self.cells[self.starts[i] : self.starts[i + 1]].reshape(self.shapes[i])
+
+    def measure(self) -> Array:
+        """Rows MI, ENTROPY_X and ENTROPY_Y in nats, all conditional on the first axis; a column per table.
+
+        VARIANCE is that of the pointwise information, and FREEDOM counts only states that occur.
+        """
+        out = np.zeros((5, len(self.shapes)))
+        _measure(self.cells, self.starts, self.shapes, np.empty((2, self.shapes.max(initial=1))), out)
+        return out
+
+
+@inner
+def fill_margins(cells: Array, start: int, rows: int, columns: int, margins: Array) -> float:
+    """Write a table's row sums to margins[0] and its column sums to margins[1]; return its total."""
+    total = 0.0
+    for j in range(columns):
+        margins[1, j] = 0.0
+    for i in range(rows):
+        row = 0.0
+        for j in range(columns):
+            cell = cells[np.uint64(start + i * columns + j)]
+            row += cell
+            margins[1, j] += cell
+        margins[0, i] = row
+        total += row
+    return total
+
+
+@kernel
+def _measure(cells: Array, starts: Array, shapes: Array, margins: Array, out: Array) -> None:
+    for table in range(len(shapes)):
+        rows, columns = shapes[table, 1], shapes[table, 2]
+        total = information = squares = 0.0
+        for stratum in range(shapes[table, 0]):
+            start = starts[table] + stratum * rows * columns
+            weight = fill_margins(cells, start, rows, columns, margins)
+            if weight == 0:
+                continue
+            total += weight
+            freedom = 1
+            for side in range(2):
+                occurring = 0
+                for i in range(shapes[table, 1 + side]):
+                    if margins[side, i] > 0:
+                        occurring += 1
+                        surprise = -math.log(margins[side, i] / weight)
+                        out[ENTROPY_X + side, table] += margins[side, i] * surprise
+                        if side:
+                            margins[side, i] = surprise
+                freedom *= occurring - 1
+            out[FREEDOM, table] += freedom
+            for i in range(rows if freedom else 0):
+                for j in range(columns):
+                    cell = cells[np.uint64(start + i * columns + j)]
+                    if cell > 0:
+                        pointwise = math.log(cell / margins[0, i]) + margins[1, j]
+                        information += cell * pointwise
+                        squares += cell * pointwise * pointwise
+        if total > 0:
+            out[ENTROPY_X, table] /= total
+            out[ENTROPY_Y, table] /= total
+            mi = min(information / total, min(out[ENTROPY_X, table], out[ENTROPY_Y, table]))
+            out[MI, table] = mi if mi > ROUNDING else 0.0
+            out[VARIANCE, table] = max(squares / total - mi * mi, 0.0)
+
+
+def entropy_of(weights: Array) -> float:
+    """The entropy in nats of weights of any shape and scale."""
+    p = weights[weights > 0] / weights.sum()
+    return float(-(p * np.log(p)).sum()) + 0.0
+
+
+def state_values(labels: tuple[str, ...]) -> list[float]:
+    """What each state counts as in a correlation: its label if all are numbers, else 0, 1, 2, ..."""
+    try:
+        values = [float(label) for label in labels]
+    except ValueError:
+        values = [math.nan]
+    return values if all(map(math.isfinite, values)) else list(map(float, range(len(labels))))
+
+
+@kernel
+def pearson(cells: Array, x: Array, y: Array) -> float:
+    """The correlation under a flat len(x) by len(y) table of weights; NaN if a side is constant."""
+    heaviest = 0
+    for cell in range(len(x) * len(y)):
+        if cells[cell] > cells[heaviest]:
+            heaviest = cell
+    # Measuring from a cell that occurs makes the variance of a constant exactly zero.
+    x0, y0 = x[heaviest // len(y)], y[heaviest % len(y)]
+    total = sx = sy = sxx = syy = sxy = 0.0
+    for i in range(len(x)):
+        for j in range(len(y)):
+            weight, dx, dy = cells[i * len(y) + j], x[i] - x0, y[j] - y0
+            total += weight
+            sx += weight * dx
+            sy += weight * dy
+            sxx += weight * dx * dx
+            syy += weight * dy * dy
+            sxy += weight * dx * dy
+    spread = (sxx - sx * sx / total) * (syy - sy * sy / total)
+    return max(-1.0, min(1.0, (sxy - sx * sy / total) / math.sqrt(spread))) if spread > 0 else math.nan

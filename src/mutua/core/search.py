@@ -1,0 +1,64 @@
+"""A source's side of a selection: what each candidate would add to those already picked."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from mutua.core.types import Array, Names
+
+if TYPE_CHECKING:
+    from mutua.core.source import Source
+
+# Smaller gains than this, in nats, are rounding.
+_NOTHING = 1e-12
+_MOST_OPENERS = 12
+
+
+@dataclass(slots=True)
+class Gains:
+    """An entry per remaining candidate. `real` marks the gains that neither chance nor error explains."""
+
+    values: Array
+    real: Array
+
+
+class Search:
+    """Gains as conditional information. A source with a cheaper or a safer way overrides the methods."""
+
+    def __init__(self, source: "Source", target: Names, candidates: Names, tolerance: float | None) -> None:
+        self.source, self.target, self.candidates, self.tolerance = source, target, candidates, tolerance
+        self.notes: list[str] = []
+        self.methods: set[str] = set()
+
+    def affordable(self, picked: Names, remaining: Names) -> bool:
+        """Whether an open-ended selection should take another step."""
+        return True
+
+    def gains(self, picked: Names, remaining: Names) -> Gains:
+        scores = self.source.information([(name,) for name in remaining], self.target, picked, self.tolerance)
+        self.methods.update(scores.methods)
+        return Gains(scores.excess, scores.low > _NOTHING)
+
+    def confirm(self, picked: Names, name: str, gain: float) -> float | None:
+        """The gain to report for the best candidate, or None if a closer look finds that it adds nothing."""
+        return gain
+
+    def entropy(self) -> float:
+        """The target's entropy, or NaN if it is continuous."""
+        continuous = "numeric" in map(self.source.kind, self.target)
+        return math.nan if continuous else self.source.entropy(self.target, (), self.tolerance).value
+
+    def pair(self, picked: Names, remaining: Names) -> tuple[str, str, float] | None:
+        """Where nothing helps alone: two candidates that help together, and the gain of the second."""
+        best = None
+        for first in self.openers(picked, remaining) if len(remaining) > 1 else ():
+            others = tuple([name for name in remaining if name != first])
+            gains = self.gains((*picked, first), others)
+            second = int((gains.values * gains.real).argmax())
+            if gains.real[second] and (best is None or gains.values[second] > best[2] + _NOTHING):
+                best = first, others[second], float(gains.values[second])
+        return best
+
+    def openers(self, picked: Names, remaining: Names) -> Names:
+        """The candidates worth trying as the first of a pair."""
+        return remaining if len(remaining) <= _MOST_OPENERS else ()

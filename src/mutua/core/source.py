@@ -1,0 +1,130 @@
+"""What an analysis may ask of a source. The questions come in batches, which every engine answers faster."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from mutua.core.answers import Arcs, Estimate, Profile, Review, Scores, Terms
+from mutua.core.errors import InputError, find
+from mutua.core.search import Search
+from mutua.core.threads import progress
+from mutua.core.types import Array, Kind, Names
+
+Profiles = Callable[[], tuple[Sequence[str], Iterable[Profile]]]
+"""Called on demand. Gives the target's states and a profile per variable."""
+
+
+class Source(ABC):
+    """Named variables with a joint distribution. A source never changes.
+
+    Users call `observe`. The other methods serve the analyses: they trust their names and speak nats.
+    """
+
+    variables: Names
+    label: str
+    """What messages call it: a file's name, or words such as "The table"."""
+    evidence: Mapping[str, str] = {}
+    notes: tuple[str, ...] = ()
+    noun = "variable"
+
+    def observe(self, evidence: Mapping[str, Any]) -> Self:
+        """A new source of the same kind, conditioned on each named variable being in the given state."""
+        if not isinstance(evidence, Mapping):
+            raise InputError(f"Evidence maps names to states, as in {{'smoke': 'yes'}}; got {evidence!r}.")
+        named = {self.name(name): state for name, state in evidence.items()}
+        if len(named) < len(evidence):
+            raise InputError(f"The evidence names one {self.noun} twice.")
+        return self._observe(named) if named else self
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: i for i, name in enumerate(self.variables)}
+
+    def name(self, typed: object) -> str:
+        """The source's own spelling of a name."""
+        if isinstance(typed, str) and typed in self.positions:
+            return typed
+        return self.variables[find(typed, self.variables, self.label, self.noun)]
+
+    def names(self, typed: object) -> Names:
+        """The source's own spelling of no name, one, or several."""
+        if typed is None:
+            return ()
+        if isinstance(typed, str) or not isinstance(typed, Iterable):
+            return (self.name(typed),)
+        return tuple(dict.fromkeys(map(self.name, typed)))
+
+    def others(self, *taken: str) -> Names:
+        """The variables that are neither observed nor among `taken`."""
+        skipped = {*taken, *self.evidence}
+        return tuple([name for name in self.variables if name not in skipped])
+
+    def _with(self, **changes: Any) -> Self:
+        """A copy with some attributes replaced, and nothing remembered from before."""
+        clone = copy.copy(self)
+        for name in list(vars(clone)):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                del vars(clone)[name]
+        vars(clone).update(changes)
+        return clone
+
+    def kind(self, name: str) -> Kind:
+        return "categorical"
+
+    def for_target(self, target: Names) -> Self:
+        """The source on which to study this target. Refuses a target about which nothing can be learned."""
+        for name in target:
+            if name in self.evidence:
+                raise InputError(f"The target {name!r} is observed, so nothing is left to learn about it.")
+        return self
+
+    @abstractmethod
+    def _observe(self, evidence: dict[str, Any]) -> Self: ...
+
+    @abstractmethod
+    def information(self, xs: Sequence[Names], y: Names, given: Names, tolerance: float | None) -> Scores:
+        """I(x; y | given) for each x."""
+
+    @abstractmethod
+    def entropy(self, x: Names, given: Names, tolerance: float | None) -> Estimate: ...
+
+    @abstractmethod
+    def terms(self, x: Names, y: Names, tolerance: float | None) -> Terms: ...
+
+    @abstractmethod
+    def profiles(self, names: Names, target: Names, given: Names) -> Profiles: ...
+
+    def pairs(self, names: Names, tolerance: float | None) -> tuple[Array, Array, set[str]]:
+        """The information and the chance level of all pairs, and the methods used."""
+        values, chance = np.zeros((2, len(names), len(names)))
+        methods: set[str] = set()
+        for i in progress(range(len(names)), len(names), "Pairs"):
+            scores = self.information([(name,) for name in names[i:]], (names[i],), (), tolerance)
+            values[i, i:] = values[i:, i] = scores.value
+            chance[i, i:] = chance[i:, i] = scores.chance
+            methods.update(scores.methods)
+        return values, chance, methods
+
+    def arcs(self, tolerance: float | None) -> Arcs:
+        raise InputError(
+            f"{self.label} has no arcs to measure. The information matrix gives the strength of every pair."
+        )
+
+    def search(self, target: Names, candidates: Names, tolerance: float | None) -> Search:
+        return Search(self, target, candidates, tolerance)
+
+    def notes_on(self, names: Names) -> tuple[str, ...]:
+        """What the reader of an answer about these variables must know."""
+        return self.notes
+
+    def review(self, names: Names, target: Names, given: Names, scores: Scores) -> Review:
+        return Review(notes=self.notes)
+
+    def __repr__(self) -> str:
+        observed = f", evidence={dict(self.evidence)}" if self.evidence else ""
+        more = f", … {len(self.variables):,} in all" if len(self.variables) > 8 else ""
+        return f"{type(self).__name__}({', '.join(map(repr, self.variables[:8]))}{more}{observed})"

@@ -1,0 +1,1 @@
+"""A file or a foreign object becomes a source. One module per format."""

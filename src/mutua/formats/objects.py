@@ -1,0 +1,65 @@
+"""Other libraries' models become sources. They are recognised by their methods, so none of them is imported."""
+
+from typing import Any
+
+import numpy as np
+
+from mutua.core.errors import InputError
+from mutua.core.source import Source
+
+
+def foreign_source(model: Any) -> Source | None:
+    """The source for a pgmpy, pyAgrum or scikit-learn model; None for anything else."""
+    packages = {kind.__module__.partition(".")[0].lower() for kind in type(model).__mro__}
+    if "pgmpy" in packages:
+        return _pgmpy(model)
+    if "pyagrum" in packages:
+        return _pyagrum(model)
+    if "sklearn" in packages and hasattr(model, "covariance_type"):
+        from mutua.mixtures.mixture import Mixture
+
+        return Mixture.from_sklearn(model)
+    return None
+
+
+def _refusal(model: Any) -> InputError:
+    return InputError(f"A {type(model).__name__} is not a discrete Bayesian network, which is what mutua reads.")
+
+
+def _pgmpy(model: Any) -> Source:
+    from mutua.networks.network import Network
+
+    if not hasattr(model, "cpds") or not all(hasattr(cpd, "state_names") for cpd in model.cpds):
+        raise _refusal(model)
+    cpds = {cpd.variable: cpd for cpd in model.cpds}
+    states, parents, tables = {}, {}, {}
+    for node in model.nodes():
+        if node not in cpds:
+            raise InputError(f"The pgmpy node {node!r} has no stored table of probabilities.")
+        cpd = cpds[node]
+        if set(cpd.variables[1:]) != set(model.predecessors(node)):
+            raise InputError(f"The table of the pgmpy node {node!r} does not list the same parents as its arcs.")
+        states[node], parents[node] = cpd.state_names[node], cpd.variables[1:]
+        tables[node] = np.moveaxis(np.asarray(cpd.values), 0, -1)
+    for node, cpd in cpds.items():
+        for axis, parent in enumerate(parents[node]):
+            # A child may list a parent's states in another order, or leave them as numbers.
+            listed = cpd.state_names[parent]
+            if set(listed) == set(states[parent]):
+                tables[node] = tables[node].take([listed.index(state) for state in states[parent]], axis)
+            elif listed != list(range(len(states[parent]))):
+                raise InputError(f"The table of the pgmpy node {node!r} has other states for {parent!r} than {parent!r} has.")
+    return Network(states, parents, tables)
+
+
+def _pyagrum(model: Any) -> Source:
+    from mutua.networks.network import Network
+
+    if not hasattr(model, "cpt") or hasattr(model, "utility"):
+        raise _refusal(model)
+    states, parents, tables = {}, {}, {}
+    for node in sorted(model.nodes()):
+        cpt = model.cpt(node)
+        name, *others = cpt.names
+        states[name], parents[name], tables[name] = model.variable(node).labels(), others[::-1], cpt.toarray()
+    return Network(states, parents, tables)

@@ -1,0 +1,88 @@
+"""The doors: a path, a frame, a model or bare samples become a source."""
+
+import inspect
+import os
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from mutua.core import limits
+from mutua.core.errors import InputError, listing
+from mutua.core.source import Source
+from mutua.core.types import Names
+from mutua.formats.files import as_text, extension, read_bytes
+from mutua.formats.objects import foreign_source
+
+# Each extension's module. A network's has `read_nodes(text, label)`; the others have `read(path, **options)`.
+NETWORK_FORMATS = {
+    "bif": "bif", "net": "hugin", "xdsl": "genie", "dne": "netica", "dnet": "netica",
+    "xml": "xmlbif", "xmlbif": "xmlbif", "bifxml": "xmlbif",
+}  # fmt: skip
+OTHER_FORMATS = {
+    "csv": "delimited", "tsv": "delimited", "tab": "delimited", "txt": "delimited",
+    "xlsx": "workbook", "xlsm": "workbook", "xlsb": "workbook", "xls": "workbook", "ods": "workbook",
+    "parquet": "parquet", "pq": "parquet", "json": "fit",
+}  # fmt: skip
+
+
+def read(path: str | os.PathLike[str], **options: Any) -> Source:
+    """The network, table or mixture in a file, by its extension; or the table in a folder of Parquet files.
+
+    Tables take `weights`, `counts`, `kinds` and `missing`; text files also `encoding`, and workbooks `sheet`.
+    Networks take `encoding` and `memory_limit`.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"read takes a path, not {type(path).__name__}. Frames and arrays go to Table.")
+    file = Path(os.path.expanduser(path))
+    if not os.path.exists(file):
+        raise InputError(f"There is no file {os.fspath(path)[:300]!r}.")
+    kind = "parquet" if file.is_dir() else extension(file)
+    reader: Callable[..., Source]
+    if kind in NETWORK_FORMATS:
+        reader = _read_network
+    elif kind in OTHER_FORMATS:
+        reader = import_module(f"mutua.formats.{OTHER_FORMATS[kind]}").read
+    else:
+        known = ", ".join([*OTHER_FORMATS, *NETWORK_FORMATS])
+        raise InputError(f"{file.name} has no extension that mutua reads. It reads {known}, and text also as .gz.")
+    options = {name: value for name, value in options.items() if value is not None}
+    accepted = list(inspect.signature(reader).parameters)[1:]
+    if unknown := [name for name in options if name not in accepted]:
+        takes = f"It takes {listing(accepted)}." if accepted else "It takes none."
+        raise InputError(f"The option {unknown[0]!r} does not apply to {file.name}. {takes}")
+    return reader(file, **options)
+
+
+def _read_network(path: Path, encoding: str | None = None, memory_limit: float = limits.NETWORK_MEMORY) -> Source:
+    from mutua.networks.network import Network
+
+    data = read_bytes(path, limits.NETWORK_FILE_BYTES)
+    if not data.strip():
+        raise InputError(f"{path.name} is empty.")
+    module = import_module(f"mutua.formats.{NETWORK_FORMATS[extension(path)]}")
+    return Network.from_nodes(module.read_nodes(as_text(data, path.name, encoding), path.name), path.name, memory_limit)
+
+
+def as_source(thing: Any) -> Source:
+    if isinstance(thing, Source):
+        return thing
+    if isinstance(thing, str | os.PathLike):
+        return read(thing)
+    if (model := foreign_source(thing)) is not None:
+        return model
+    from mutua.tables.table import Table
+
+    return Table.borrowing(thing)
+
+
+def source_of_samples(sides: Mapping[str, Any]) -> tuple[Source, list[Names]]:
+    """A table of the vectors and matrices passed as x, y and given, and the names of each one's columns."""
+    from mutua.tables.frames import sample_columns
+    from mutua.tables.table import Table
+
+    columns = [
+        {} if role == "given" and samples is None else sample_columns(samples, role) for role, samples in sides.items()
+    ]
+    table = Table.borrowing({name: column for side in columns for name, column in side.items()})
+    return table, [tuple(side) for side in columns]

@@ -1,0 +1,1 @@
+"""Gaussian mixtures: quadrature, quasi-Monte Carlo, fitting and predictive information."""

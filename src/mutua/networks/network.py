@@ -1,0 +1,234 @@
+"""A discrete Bayesian network as a source."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mutua.core import limits
+from mutua.core.answers import Arcs, Estimate, Profile, Scores, Terms
+from mutua.core.arrays import float_array
+from mutua.core.discrete import DiscreteSource
+from mutua.core.errors import InputError, find
+from mutua.core.measures import ENTROPY_X, ENTROPY_Y, MI, Joints, state_values
+from mutua.core.search import Search
+from mutua.core.types import Array, Names
+from mutua.networks.arcs import measure_arcs
+from mutua.networks.graph import Graph, Sets, starts_of
+from mutua.networks.nodes import Node, validate
+from mutua.networks.plan import Request, plan
+
+if TYPE_CHECKING:
+    from mutua.networks.sampled import Sampled
+
+# Exact inference that would take more cell operations than this (minutes) gives way to sampling.
+_MOST_WORK = 1e11
+# An open-ended selection stops before a step that would take more than this (about a second).
+_MOST_STEP_WORK = 3e8
+
+
+class _TooLargeError(Exception):
+    """The exact answer is past the limits."""
+
+
+class Network(DiscreteSource):
+    """A discrete Bayesian network.
+
+    `states` maps each node to its labels, `parents` to its parents (roots may be left out), and `tables`
+    to its probabilities, with an axis per parent in that order and the node's own states last.
+    Questions whose exact answer would need more than `memory_limit` bytes are answered by sampling.
+    """
+
+    noun = "node"
+
+    def __init__(
+        self,
+        states: Mapping[str, Sequence[object]],
+        parents: Mapping[str, Sequence[str]],
+        tables: Mapping[str, ArrayLike],
+        *,
+        memory_limit: float = limits.NETWORK_MEMORY,
+    ) -> None:
+        if not all(isinstance(argument, Mapping) for argument in (states, parents, tables)):
+            raise InputError("The states, parents and tables must each be a dict with the nodes' names as keys.")
+        nodes = {name: Node(str(name), _labels(labels, f"states of {name!r}")) for name, labels in states.items()}
+        described, names = list(nodes.values()), [node.name for node in nodes.values()]
+
+        def node(name: str) -> Node:
+            return nodes.get(name) or described[find(name, names, "The network", "node")]
+
+        for name, listed in parents.items():
+            node(name).parents = _labels([listed] if isinstance(listed, str) else listed, f"parents of {name!r}")
+        for name, table in tables.items():
+            node(name).table = partial(_shaped, node(name), float_array(table, f"The table of {name!r}"))
+        self._build(described, "The network", memory_limit)
+
+    @classmethod
+    def from_nodes(cls, nodes: Sequence[Node], label: str, memory_limit: float = limits.NETWORK_MEMORY) -> Self:
+        network = cls.__new__(cls)
+        network._build(nodes, label, memory_limit)
+        return network
+
+    def _build(self, nodes: Sequence[Node], label: str, memory_limit: float) -> None:
+        if isinstance(memory_limit, str) or not memory_limit > 0:
+            raise InputError(f"The memory limit must be a positive number of bytes, not {memory_limit!r}.")
+        ordered, tables = validate(nodes, label)
+        self.label, self.memory_limit = label, memory_limit
+        self.variables = tuple(node.name for node in nodes)
+        self.states = {node.name: node.states for node in nodes}
+        self.parents = {node.name: node.parents for node in nodes}
+        self._numbers = {node.name: number for number, node in enumerate(ordered)}
+        families = Sets.of([[self._numbers[name] for name in (*node.parents, node.name)] for node in ordered])
+        self._prior = self._graph = Graph.of(families, tables, np.array([len(node.states) for node in ordered]))
+        self._values = np.array([value for node in ordered for value in state_values(node.states)])
+
+    def table(self, name: str) -> Array:
+        """A node's probabilities before any evidence, with an axis per parent and its own states last."""
+        node = self._numbers[self.name(name)]
+        return self._prior.table(node).reshape(self._prior.sizes[self._prior.family(node)]).copy()
+
+    def _observe(self, evidence: dict[str, Any]) -> Self:
+        positions = self._state_positions(evidence)
+        graph = self._graph.observe({self._numbers[name]: at for name, at in positions.items()})
+        observed = self._with(_graph=graph, evidence=self._evidence_with(positions))
+        try:
+            possible = bool(observed.joints([(next(iter(evidence)),)], (), ()).cells.any())
+        except _TooLargeError:
+            possible = observed._sampled is not None
+        if not possible:
+            raise observed._impossible()
+        return observed
+
+    def _request(self, queries: Sets, y: Names, given: Names) -> Request:
+        given_nodes, y_nodes = (np.array([self._numbers[name] for name in side], np.int64) for side in (given, y))
+        return Request(self._graph, queries, given_nodes, y_nodes)
+
+    def _queries(self, xs: Sequence[Names]) -> Sets:
+        numbers = self._numbers
+        members = np.array([numbers[name] for x in xs for name in x], np.int64)
+        return Sets(np.arange(len(xs) + 1) if len(members) == len(xs) else starts_of(list(map(len, xs))), members)
+
+    def joints(self, xs: Sequence[Names], y: Names, given: Names) -> Joints:
+        return self._infer(self._request(self._queries(xs), y, given))
+
+    def _infer(self, request: Request) -> Joints:
+        sizes, queries = self._graph.sizes, request.queries
+        shapes = np.empty((len(queries.starts) - 1, 3))
+        with np.errstate(over="ignore"):
+            shapes[:, 0], shapes[:, 2] = sizes[request.given].prod(dtype=float), sizes[request.y].prod(dtype=float)
+            shapes[:, 1] = np.multiply.reduceat(sizes[queries.members], queries.starts[:-1], dtype=float)
+            if 8 * shapes[0, 0] * shapes[0, 2] * shapes[:, 1].sum() > self.memory_limit:
+                raise _TooLargeError
+        planned = plan(request)
+        if planned.work > _MOST_WORK:
+            raise _TooLargeError
+        joints = Joints.zeros(shapes.astype(np.int64))
+        if not planned.run(joints.cells, joints.starts, self.memory_limit):
+            raise _TooLargeError
+        return joints
+
+    @cached_property
+    def _sampled(self) -> "Sampled":
+        from mutua.networks.sampled import Sampled
+
+        states = {name: self.states[name] for name in self._numbers}
+        return Sampled(self._prior, states, self.evidence, self.label)
+
+    def sample(self, rows: int, seed: int = 0) -> dict[str, Array]:
+        """Independent rows drawn from the network, as a dict of columns of labels."""
+        from mutua.networks.sampling import weighted_rows
+
+        if self.evidence:
+            raise InputError("Rows are drawn from a network without evidence. Sample first, then observe the table.")
+        if not isinstance(rows, int) or rows < 1:
+            raise InputError(f"The number of rows must be a whole number from 1, not {rows!r}.")
+        draws, _ = weighted_rows(self._prior, {}, rows, seed)
+        return {name: np.array(self.states[name])[draws[self._numbers[name]]] for name in self.variables}
+
+    def information(self, xs: Sequence[Names], y: Names, given: Names, tolerance: float | None) -> Scores:
+        try:
+            return super().information(xs, y, given, tolerance)
+        except _TooLargeError:
+            return self._sampled.information(xs, y, given)
+
+    def entropy(self, x: Names, given: Names, tolerance: float | None) -> Estimate:
+        try:
+            return super().entropy(x, given, tolerance)
+        except _TooLargeError:
+            return self._sampled.entropy(x, given)
+
+    def terms(self, x: Names, y: Names, tolerance: float | None) -> Terms:
+        try:
+            return super().terms(x, y, tolerance)
+        except _TooLargeError:
+            return self._sampled.terms(x, y)
+
+    def _profiles(self, names: Names, target: Names, given: Names) -> tuple[Sequence[str], list[Profile]]:
+        try:
+            return super()._profiles(names, target, given)
+        except _TooLargeError:
+            labels, profiles = self._sampled.table.profiles(names, target, given)()
+            return labels, list(profiles)
+
+    def arcs(self, tolerance: float | None) -> Arcs:
+        sizes, families = self._graph.sizes, self._graph.families
+        owners = np.repeat(np.arange(len(sizes)), families.starts[1:] - families.starts[:-1])
+        is_parent = families.members != owners
+        parents, children, names = families.members[is_parent], owners[is_parent], list(self._numbers)
+        parent_names, child_names = [names[i] for i in parents.tolist()], [names[i] for i in children.tolist()]
+        try:
+            joints = self._infer(self._request(families, (), ()))
+        except _TooLargeError:
+            return self._sampled.arcs(parent_names, child_names, self.parents)
+        value_starts = starts_of(self._prior.sizes)
+        pairs, force, pearson = measure_arcs(sizes, families, joints, parents, children, self._values, value_starts)
+        mi = pairs[MI]
+        return Arcs(
+            parent_names, child_names, mi, mi, mi, np.zeros(len(mi)), force, pearson,
+            pairs[ENTROPY_X], pairs[ENTROPY_Y], "exact",
+        )  # fmt: skip
+
+    def search(self, target: Names, candidates: Names, tolerance: float | None) -> Search:
+        return _NetworkSearch(self, target, candidates, tolerance)
+
+
+class _NetworkSearch(Search):
+    source: Network
+
+    def affordable(self, picked: Names, remaining: Names) -> bool:
+        network = self.source
+        queries = network._queries([(name,) for name in remaining])
+        if len(picked) < 2 or plan(network._request(queries, self.target, picked)).work <= _MOST_STEP_WORK:
+            return True
+        self.notes.append(
+            f"The selection stops after {len(picked)} steps, though more could be learned: each exact step "
+            "multiplies the work. Give k to go further."
+        )
+        return False
+
+    def openers(self, picked: Names, remaining: Names) -> Names:
+        # Nodes that help only together meet in a family, so those that share one with the target come first.
+        families = [{name, *parents} for name, parents in self.source.parents.items()]
+        blanket = set().union(*(family for family in families if not family.isdisjoint(self.target)))
+        if blanket <= {*picked, *self.target, *self.source.evidence}:
+            return ()
+        return super().openers(picked, remaining) or tuple(name for name in remaining if name in blanket)[:8]
+
+
+def _labels(items: Sequence[object], what: str) -> Names:
+    if isinstance(items, str) or not hasattr(items, "__iter__"):
+        raise InputError(f"The {what} must be a list, not {items!r}.")
+    return tuple(map(str, items))
+
+
+def _shaped(node: Node, table: Array, parent_states: Sequence[Names]) -> Array:
+    """Refuses a table of the right size whose axes are in another order."""
+    full = (*map(len, parent_states), len(node.states))
+    if table.shape not in (full, (math.prod(full[:-1]), full[-1]), (math.prod(full),)):
+        raise InputError(
+            f"The table of {node.name!r} has the shape {table.shape}, not {full}: an axis per parent, then its own."
+        )
+    return table

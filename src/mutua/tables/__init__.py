@@ -1,0 +1,1 @@
+"""Tables: encode each column once, count, and estimate from the counts."""

@@ -1,0 +1,1 @@
+"""Results as text, figures, pages and files."""
