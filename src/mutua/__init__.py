@@ -6,6 +6,8 @@ Mutual information for tables, Bayesian networks and Gaussian mixtures, through 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from mutua.core import forks as _forks  # noqa: F401  (it must be watching before the first fork)
+
 if TYPE_CHECKING:
     from mutua.analyses.matrix import information_matrix as information_matrix
     from mutua.analyses.mixture import mixture_report as mixture_report

@@ -1,4 +1,6 @@
-"""The check that every array of parameters passes at the door."""
+"""Small helpers for arrays, and the checks that parameters pass at the door."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -29,3 +31,10 @@ def real_array(values: object, what: str) -> Array:
 def rounding_allowance(count: int) -> float:
     """How far from 1 the sum of `count` probabilities may be. With two decimals, each is off by up to 0.005."""
     return min(0.005 * count, 0.025) + 1e-9
+
+
+def starts_of(lengths: Sequence[int] | Array) -> Array:
+    """Where each of some pieces starts when they are laid end to end, and where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts

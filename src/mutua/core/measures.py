@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from mutua.core.arrays import starts_of
 from mutua.core.compiled import inner, kernel
 from mutua.core.types import Array
 
@@ -26,9 +27,12 @@ class Joints:
 
     @classmethod
     def zeros(cls, shapes: Array) -> Self:
-        starts = np.zeros(len(shapes) + 1, np.int64)
-        np.cumsum(shapes[:, 0] * shapes[:, 1] * shapes[:, 2], out=starts[1:])
+        starts = starts_of(shapes[:, 0] * shapes[:, 1] * shapes[:, 2])
         return cls(np.zeros(starts[-1]), starts, shapes)
+
+    @classmethod
+    def over(cls, cells: Array, shapes: Array) -> Self:
+        return cls(cells, starts_of(shapes[:, 0] * shapes[:, 1] * shapes[:, 2]), shapes)
 
     @classmethod
     def of(cls, *tables: Array) -> Self:

@@ -5,7 +5,9 @@ import os
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from mutua.core import limits
 from mutua.core.errors import InputError, listing
@@ -13,6 +15,9 @@ from mutua.core.source import Source
 from mutua.core.types import Names
 from mutua.formats.files import as_text, extension, read_bytes
 from mutua.formats.objects import foreign_source
+
+if TYPE_CHECKING:
+    from mutua.tables.table import Table
 
 # Each extension's module. A network's has `read_nodes(text, label)`; the others have `read(path, **options)`.
 NETWORK_FORMATS = {
@@ -29,7 +34,8 @@ OTHER_FORMATS = {
 def read(path: str | os.PathLike[str], **options: Any) -> Source:
     """The network, table or mixture in a file, by its extension; or the table in a folder of Parquet files.
 
-    Tables take `weights`, `counts`, `kinds` and `missing`; text files also `encoding`, and workbooks `sheet`.
+    Tables take `weights`, `counts`, `kinds` and `missing`; text files also `encoding`, workbooks `sheet`, and
+    both `decimal` and `day_first`.
     Networks take `encoding` and `memory_limit`.
     """
     if not isinstance(path, str | os.PathLike):
@@ -86,3 +92,14 @@ def source_of_samples(sides: Mapping[str, Any]) -> tuple[Source, list[Names]]:
     ]
     table = Table.borrowing({name: column for side in columns for name, column in side.items()})
     return table, [tuple(side) for side in columns]
+
+
+def as_table(thing: Any) -> "Table":
+    """A table, where a bare vector is also one: a column named after its Series, or x0."""
+    from mutua.tables.table import Table
+
+    vector = len(thing.shape) == 1 if hasattr(thing, "shape") else isinstance(thing, list | tuple) and not any(map(np.iterable, thing[:1]))
+    source = as_source({str(getattr(thing, "name", None) or "x0"): thing} if vector else thing)
+    if not isinstance(source, Table):
+        raise InputError(f"{source.label} is not a table of data.")
+    return source

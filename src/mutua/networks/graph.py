@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from mutua.core.arrays import starts_of
 from mutua.core.compiled import kernel
 from mutua.core.types import Array
 
@@ -60,12 +61,6 @@ class Graph(NamedTuple):
         sizes = self.sizes.copy()
         sizes[list(states)] = 1
         return self.of(self.families, tables, sizes, [*self.observed, *states])
-
-
-def starts_of(lengths: Sequence[int] | Array) -> Array:
-    starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=starts[1:])
-    return starts
 
 
 @kernel

@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike
 
 from mutua.core import limits
 from mutua.core.answers import Arcs, Estimate, Profile, Scores, Terms
-from mutua.core.arrays import float_array
+from mutua.core.arrays import float_array, starts_of
 from mutua.core.discrete import DiscreteSource
 from mutua.core.errors import InputError, find
 from mutua.core.measures import ENTROPY_X, ENTROPY_Y, MI, Joints, state_values
 from mutua.core.search import Search
 from mutua.core.types import Array, Names
 from mutua.networks.arcs import measure_arcs
-from mutua.networks.graph import Graph, Sets, starts_of
+from mutua.networks.graph import Graph, Sets
 from mutua.networks.nodes import Node, validate
 from mutua.networks.plan import Request, plan
 

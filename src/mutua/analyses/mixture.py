@@ -1,0 +1,119 @@
+"""How well a mixture's components separate."""
+
+import math
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from mutua.analyses.pair import decomposition
+from mutua.analyses.shared import optional, optionals, shares
+from mutua.core.errors import InputError
+from mutua.core.results import CoordinateRow, MixturePicture, MixtureReport, OverlapRow
+from mutua.core.threads import progress
+from mutua.core.types import Array, Unit
+from mutua.core.units import per_nat, tolerance_in_nats
+from mutua.formats.sources import as_source, as_table
+from mutua.mixtures import fitting
+from mutua.mixtures.gaussians import Gaussians
+from mutua.mixtures.mixture import COMPONENT, Mixture
+
+_MOST_OVERLAPS, _MOST_POINTS = 300, 3_000
+
+
+def mixture_report(mixture: Any, data: Any = None, *, unit: Unit = "bits", tolerance: float | None = None) -> MixtureReport:
+    """Both routes, each coordinate's information and each pair's overlap. With `data`, also how well it fits."""
+    nats, scale = tolerance_in_nats(tolerance, unit), per_nat(unit)
+    known = as_source(mixture)
+    if not isinstance(known, Mixture):
+        raise InputError(f"{known.label} is not a mixture. Fit one to a table with Mixture.fit.")
+    gaussians, names = known.gaussians, known.coordinates
+    pair = decomposition(known, names, (COMPONENT,), known.terms(names, (COMPONENT,), nats), unit)
+    alone, prior = known.information([(name,) for name in names], (COMPONENT,), (), nats), gaussians.prior_entropy()
+    amounts = (np.array([alone.value, alone.low, alone.high]) * scale).tolist()
+    rows = list(map(CoordinateRow, names, *amounts, optionals(shares(alone.value, prior))))
+    overlaps, notes = _overlaps(known), list(known.notes)
+    if len(overlaps) < math.comb(len(gaussians.weights), 2):
+        notes.append(f"Overlaps are given for the {len(overlaps)} closest pairs of components.")
+
+    points = bic = bic_of_one = None
+    if data is not None:
+        points, data_notes = _points(known, data)
+        notes += [note for note in data_notes if note not in notes]
+        one = fitting.one_gaussian(points)
+        bic, bic_of_one = fitting.bic(gaussians, points), one and fitting.bic(one, points)
+    if len(gaussians.weights) == 1:
+        notes.append("There is one component, so there is nothing to separate.")
+    elif bic is not None and bic_of_one is not None and bic_of_one <= bic + 2:
+        notes.append(
+            f"One component fits these rows as well (BIC {bic_of_one:,.1f} against {bic:,.1f}). A fit to a single "
+            "cloud also shows some separation, so this is no evidence of clusters."
+        )
+    elif data is None:
+        notes.append("A fit to a single cloud also shows some separation. Pass the data to compare with one component.")
+    order = np.argsort(-alone.value, kind="stable").tolist()
+    return MixtureReport(
+        coordinates=names, weights=known.weights, means=known.means, covariances=known.covariances,
+        mi=pair.mi, low=pair.low, high=pair.high, routes=pair.routes,
+        relative=optional(min(pair.mi / scale / prior, 1.0) if prior else math.nan),
+        effective_components=math.exp(pair.mi / scale), decomposition=pair,
+        rows=tuple(rows[i] for i in order), overlaps=overlaps,
+        rows_used=None if points is None else len(points), bic=bic, bic_of_one=bic_of_one,
+        unit=unit, method=pair.method, notes=tuple(notes), _picture=_picture(known, sorted(order[:2]), points, scale),
+    )  # fmt: skip
+
+
+def _points(mixture: Mixture, data: Any) -> tuple[Array, tuple[str, ...]]:
+    """Columns go by name, unless one of the two has no names of its own."""
+    table, names = as_table(data), mixture.coordinates
+    numbered = tuple(f"x{i}" for i in range(len(names)))
+    by_position = len(table.variables) == len(names) and numbered in (names, table.variables)
+    return fitting.points_of(table, table.variables if by_position and not set(names) <= set(table.variables) else names)[1:]
+
+
+def _overlaps(mixture: Mixture) -> tuple[OverlapRow, ...]:
+    """H(Z | X) / H(Z) for each two components on their own, to 0.2% where that takes sampling."""
+    g, rows = mixture.gaussians, []
+    pairs = list(combinations(range(len(g.weights)), 2)) if len(g.weights) < 26 else _closest(g)
+    for pair in progress(pairs, len(pairs), "Overlaps"):
+        two = g.only(list(pair))
+        prior = two.prior_entropy()
+        told = two.separation(None if g.dimensions == 1 else max(0.002 * prior, 2e-5)).value
+        first, second = mixture.occurring[list(pair)].tolist()
+        rows.append(OverlapRow(first, second, min(max(1 - told / prior, 0.0), 1.0) if prior else 0.0))
+    return tuple(sorted(rows, key=lambda row: -row.overlap))
+
+
+def _closest(g: Gaussians) -> list[tuple[int, int]]:
+    variances = (g.factors**2).sum(axis=2)
+    distances = np.array([((g.means - mean) ** 2 / (variances + own)).sum(axis=1) for mean, own in zip(g.means, variances)])
+    distances[np.tril_indices(len(distances))] = np.inf
+    nearest = np.argpartition(distances, _MOST_OVERLAPS, axis=None)[:_MOST_OVERLAPS]
+    return [divmod(int(flat), len(distances)) for flat in np.sort(nearest)]
+
+
+def _picture(mixture: Mixture, axes: list[int], points: Array | None, scale: float) -> MixturePicture:
+    empty = np.empty(0)
+    if len(axes) == 2:
+        shown = None if points is None else points[:: -(-len(points) // _MOST_POINTS), axes]
+        return MixturePicture(tuple(axes), empty, empty, empty, None, shown)
+    g = mixture.gaussians
+    heaviest = np.argsort(-g.weights)[:30]
+    around = (g.means[heaviest] + g.factors[heaviest, 0] * np.linspace(-4, 4, 81)).ravel()
+    grid = np.union1d(around, np.linspace(around.min(), around.max(), 400))
+    with np.errstate(over="ignore", invalid="ignore"):
+        logs = g.log_joint(grid[:, None])
+        posterior = np.maximum(logs - np.logaddexp.reduce(logs), -700)
+    densities = np.zeros((len(mixture.weights), len(grid)))
+    densities[mixture.occurring] = np.exp(logs)
+    histogram = None if points is None else _histogram(points[:, 0])
+    return MixturePicture((0,), grid, densities, -(np.exp(posterior) * posterior).sum(axis=0) * scale, histogram, None)
+
+
+def _histogram(values: Array) -> tuple[Array, Array]:
+    """Bars span whole steps of the data's rounding, or some would hold more steps than others."""
+    distinct = np.unique(values)
+    step = float(np.median(np.diff(distinct))) if len(distinct) > 1 else 1.0
+    width = step * max(round(float(np.ptp(values)) / min(2 * len(values) ** 0.45, 60) / step), 1)
+    edges = distinct[0] - step / 2 + width * np.arange(int((np.ptp(values) + step / 2) / width) + 2)
+    return edges, np.histogram(values, edges, density=True)[0]

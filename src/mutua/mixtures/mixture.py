@@ -1,0 +1,220 @@
+"""A Gaussian mixture as a source. Every answer is a closed form plus a few terms of the form I(X; component)."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mutua.core.answers import Estimate, Profile, Scores, Terms
+from mutua.core.errors import InputError, find, listing
+from mutua.core.source import Profiles, Source
+from mutua.core.threads import progress
+from mutua.core.types import Array, Kind, Names
+from mutua.mixtures.gaussians import Gaussians, Integral
+from mutua.mixtures.parameters import checked
+
+COMPONENT = "component"
+FORMAT, VERSION = "mutua.mixture", 1
+Separation = Callable[[tuple[int, ...]], Integral]
+
+
+class Mixture(Source):
+    """A Gaussian mixture. Its variables are its `coordinates` and "component", whose states are 0, 1, ...
+
+    In one dimension, `means` and `covariances` (variances, not standard deviations) are vectors. In D dimensions
+    their shapes are (components, D) and (components, D, D).
+    """
+
+    label = "The mixture"
+
+    def __init__(
+        self, weights: ArrayLike, means: ArrayLike, covariances: ArrayLike, *, coordinates: Sequence[str] | None = None
+    ) -> None:
+        self.weights, self.means, self.covariances, factors = checked(weights, means, covariances)
+        dimensions = self.means.shape[1]
+        if coordinates is None:
+            self.coordinates = tuple([f"x{i}" for i in range(dimensions)])
+        else:
+            self.coordinates = (coordinates,) if isinstance(coordinates, str) else tuple(map(str, coordinates))
+        self.variables = (*self.coordinates, COMPONENT)
+        if not len(self.variables) == len(set(self.variables)) == dimensions + 1:
+            raise InputError(f"The coordinates need {dimensions} distinct names other than 'component', not {listing(self.coordinates)}.")
+        self.occurring = self.weights.nonzero()[0]
+        self.gaussians = Gaussians(*(array[self.occurring] for array in (self.weights, self.means, factors)))
+        for array in self.weights, self.means, self.covariances:
+            array.setflags(write=False)
+
+    @classmethod
+    def fit(cls, data: Any, components: int | None = None, *, columns: Sequence[str] | None = None) -> Self:
+        """The most likely mixture for a vector, or for the numeric `columns` of any table, with a fixed seed.
+
+        Without `components`, their number is the one with the least BIC. Rows with a gap are left out, with a note.
+        """
+        from mutua.formats.sources import as_table
+        from mutua.mixtures.fitting import fit, points_of
+
+        names, points, notes = points_of(as_table(data), columns)
+        mixture = cls(*fit(points, components, names), coordinates=names)
+        mixture.notes = notes
+        return mixture
+
+    @classmethod
+    def from_sklearn(cls, model: Any) -> Self:
+        if not hasattr(model, "covariances_"):
+            raise InputError(f"The {type(model).__name__} has not been fitted.")
+        (count, dimensions), stored = model.means_.shape, np.asarray(model.covariances_)
+        if model.covariance_type in ("diag", "spherical"):
+            stored = stored.reshape(count, -1, 1) * np.eye(dimensions)
+        covariances = np.broadcast_to(stored, (count, dimensions, dimensions))
+        return cls(model.weights_, model.means_, covariances, coordinates=getattr(model, "feature_names_in_", None))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `save` stores and `read` opens."""
+        return {
+            "format": FORMAT,
+            "version": VERSION,
+            "coordinates": list(self.coordinates),
+            "weights": self.weights.tolist(),
+            "means": self.means.tolist(),
+            "covariances": self.covariances.tolist(),
+            "evidence": dict(self.evidence),
+            "notes": list(self.notes),
+        }
+
+    def sample(self, rows: int, seed: int = 0) -> dict[str, Array]:
+        """Independent rows drawn from the mixture, as a dict of columns."""
+        random, g = np.random.default_rng(seed), self.gaussians
+        drawn, points = random.choice(len(g.weights), rows, p=g.weights), random.standard_normal((rows, g.dimensions))
+        for k in range(len(g.weights)):
+            points[drawn == k] = g.means[k] + points[drawn == k] @ g.factors[k].T
+        return {**dict(zip(self.coordinates, points.T)), COMPONENT: self.occurring[drawn]}
+
+    def kind(self, name: str) -> Kind:
+        return "categorical" if name == COMPONENT else "numeric"
+
+    def _observe(self, evidence: dict[str, Any]) -> Self:
+        """The observed coordinates leave the mixture, and the others follow their conditional Gaussians."""
+        g, weights = self.gaussians, self.weights
+        seen = [name for name in evidence if name != COMPONENT]
+        rest = [name for name in self.coordinates if name not in evidence]
+        if not rest:
+            raise InputError("Observing every coordinate leaves no mixture. Leave one unobserved.")
+        ordered, n = g.on([self.positions[name] for name in seen + rest]), len(seen)
+        point = np.array([_number(name, evidence[name]) for name in seen])
+        logs = np.full(len(weights), -math.inf)
+        with np.errstate(over="ignore"):
+            logs[self.occurring] = ordered.on(range(n)).log_joint(point[None])[:, 0]
+        if COMPONENT in evidence:
+            state = find(evidence[COMPONENT], [str(k) for k in range(len(weights))], "'component'", "state")
+            logs[np.arange(len(weights)) != state] = -math.inf
+        if logs.max() == -math.inf:
+            raise InputError(f"The evidence has probability 0: {listing(f'{k}={v}' for k, v in evidence.items())} cannot happen.")
+        standard = np.linalg.solve(ordered.factors[:, :n, :n], (point - ordered.means[:, :n])[:, :, None])
+        means, covariances = np.zeros((len(weights), len(rest))), np.tile(np.eye(len(rest)), (len(weights), 1, 1))
+        means[self.occurring] = ordered.means[:, n:] + (ordered.factors[:, n:, :n] @ standard)[:, :, 0]
+        covariances[self.occurring] = ordered.factors[:, n:, n:] @ ordered.factors[:, n:, n:].transpose(0, 2, 1)
+        weights = np.exp(logs - logs.max())
+        observed = type(self)(weights / weights.sum(), means, covariances, coordinates=rest)
+        observed.label, observed.notes = self.label, self.notes
+        observed.evidence = {**self.evidence, **{name: str(state) for name, state in evidence.items()}}
+        return observed
+
+    def _axes(self, *sides: Names) -> tuple[int, ...]:
+        return tuple(sorted({self.coordinates.index(name) for side in sides for name in side if name != COMPONENT}))
+
+    def _separation(self, tolerance: float | None, share: float, posterior: bool = True) -> Separation:
+        """I(axes; component), with each set of axes integrated once."""
+        found: dict[tuple[int, ...], Integral] = {(): Integral(0.0)}
+
+        def separation(axes: tuple[int, ...]) -> Integral:
+            if axes not in found:
+                found[axes] = self.gaussians.on(axes).separation(tolerance, share, posterior)
+            return found[axes]
+
+        return separation
+
+    def _terms(self, *signed: tuple[int, Names]) -> tuple[float, dict[tuple[int, ...], int]]:
+        """A signed sum of joint entropies, as a closed form and the coefficient of each I(axes; component).
+
+        H(X, component) is closed form, and H(X) = H(X | component) + I(X; component).
+        """
+        prior, within, coefficients = 0, dict[tuple[int, ...], int](), dict[tuple[int, ...], int]()
+        for sign, names in signed:
+            if axes := self._axes(names):
+                within[axes] = within.get(axes, 0) + sign
+                coefficients[axes] = coefficients.get(axes, 0) + sign * (COMPONENT not in names)
+            prior += sign * (COMPONENT in names)
+        closed = sum([sign * self.gaussians.on(axes).entropy_within() for axes, sign in within.items() if sign])
+        closed += prior and prior * self.gaussians.prior_entropy()
+        return closed, {axes: sign for axes, sign in coefficients.items() if sign}
+
+    def _sum(self, separation: Separation, *signed: tuple[int, Names]) -> Estimate:
+        value, coefficients = self._terms(*signed)
+        error, methods = 0.0, set()
+        for axes, sign in coefficients.items():
+            term = separation(axes)
+            value, error = value + sign * term.value, error + term.error
+            methods.add(term.method)
+        return Estimate(value, value - error, value + error, max(methods, default="exact"))
+
+    def _information(self, separation: Separation, x: Names, y: Names, given: Names) -> Estimate:
+        if any(name in y and name not in given and name != COMPONENT for name in x):
+            return Estimate.exact(math.inf)
+        found = self._sum(separation, (1, x + given), (1, y + given), (-1, x + y + given), (-1, given))
+        return _clipped(found, self.gaussians.prior_entropy() if (COMPONENT,) in (x, y) else math.inf)
+
+    def information(self, xs: Sequence[Names], y: Names, given: Names, tolerance: float | None) -> Scores:
+        # The tolerance is shared among the integrals that one answer adds up.
+        integrals = (1 if COMPONENT in y or all(COMPONENT in x for x in xs) else 3) + bool(given)
+        separation = self._separation(tolerance, 1 / integrals)
+        found = [self._information(separation, x, y, given) for x in (progress(xs, len(xs), "Integrating") if len(xs) > 1 else xs)]
+        left = math.nan
+        if (COMPONENT,) in (y, *xs):
+            left = max(self._sum(separation, (1, (COMPONENT, *given)), (-1, given)).value, 0.0)
+        table = np.array([
+            (e.value, e.low, e.high, 0.0, *((left, len(self.weights)) if x == (COMPONENT,) else (math.nan, math.nan)))
+            for e, x in zip(found, xs)
+        ]).T  # fmt: skip
+        target = (left, len(self.weights)) if y == (COMPONENT,) else (math.nan, math.nan)
+        return Scores(table[0], table[1], table[2], table[3], [e.method for e in found], table[4], table[5], *target)
+
+    def entropy(self, x: Names, given: Names, tolerance: float | None) -> Estimate:
+        found = self._sum(self._separation(tolerance, 0.5 if given else 1.0), (1, x + given), (-1, given))
+        return _clipped(found, self.gaussians.prior_entropy()) if x == (COMPONENT,) else found
+
+    def terms(self, x: Names, y: Names, tolerance: float | None) -> Terms:
+        if self._axes(x) and set(self._axes(x)) & set(self._axes(y)):
+            raise InputError("The two sides share a coordinate, so their information is infinite and has no decomposition.")
+        share = 1.0 if COMPONENT in x + y else 1 / 3
+        by_posterior, by_entropy = self._separation(tolerance, share), self._separation(tolerance, share, posterior=False)
+        # A continuous side's route integrates entropies of X, and the component's route integrates its posterior.
+        for_x, for_y = (by_posterior, by_entropy) if x == (COMPONENT,) else (by_entropy, by_posterior)
+        h_x, x_given_y = self._sum(for_x, (1, x)).value, self._sum(for_x, (1, x + y), (-1, y)).value
+        h_y, y_given_x = self._sum(for_y, (1, y)).value, self._sum(for_y, (1, x + y), (-1, x)).value
+        first, second = "ZX" if x == (COMPONENT,) else "XZ" if y == (COMPONENT,) else "XY"
+        routes = {f"H({first}) - H({first}|{second})": h_x - x_given_y, f"H({second}) - H({second}|{first})": h_y - y_given_x}
+        joint = self._sum(by_posterior, (1, x + y)).value
+        return Terms(self._information(by_posterior, x, y, ()), routes, h_x, h_y, x_given_y, y_given_x, joint)
+
+    def profiles(self, names: Names, target: Names, given: Names) -> Profiles:
+        from mutua.mixtures.profiles import profiles
+
+        return partial(profiles, self.gaussians, self.occurring, self.coordinates, names, target, given)
+
+
+def _clipped(found: Estimate, most: float) -> Estimate:
+    value, low, high = (min(max(bound, 0.0), most) for bound in (found.value, found.low, found.high))
+    return Estimate(value, low, high, found.method)
+
+
+def _number(name: str, state: Any) -> float:
+    try:
+        if math.isfinite(value := float(state)) and not isinstance(state, bool):
+            return value
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{name!r} is a coordinate, so it is observed at a finite number, not at {state!r}.")

@@ -1,0 +1,138 @@
+"""A column before encoding, and the codebook that says what its codes mean afterwards."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from mutua.core.errors import InputError, find
+from mutua.core.types import Array
+
+MISSING = "(missing)"
+# A numeric column's ranges, with one more code for missing, fit a byte.
+RANGES = 255
+Style = Literal["number", "boolean", "date", "duration", "text"]
+
+
+def quantile_at(position: Array) -> Array:
+    """Where evenly spaced cuts fall. They crowd towards the tails, where most dependence changes fastest."""
+    return np.asarray(position - 0.75 * np.sin(2 * np.pi * position) / (2 * np.pi))
+
+
+@dataclass(slots=True)
+class Labels:
+    """Text as positions in `labels`, with -1 for missing. Labels may repeat or go unused."""
+
+    codes: Array
+    labels: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def take(self, rows: Array | slice) -> "Labels":
+        return Labels(self.codes[rows], self.labels)
+
+
+@dataclass(slots=True)
+class Numbers:
+    """One or more columns of numbers, a row of `values` each, with NaN for missing.
+
+    Dates and durations are microseconds. `origin` was taken off integers that a float could not hold.
+    """
+
+    values: Array
+    style: Style = "number"
+    origin: int = 0
+
+    def __len__(self) -> int:
+        return int(self.values.shape[1])
+
+    def take(self, rows: Array | slice) -> "Numbers":
+        return Numbers(self.values[:, rows], self.style, self.origin)
+
+
+Raw = Labels | Numbers
+
+
+@dataclass(slots=True)
+class Column:
+    """Codes run from 0 to size - 1, in the order of the values, and the last is for missing if there is any.
+
+    `weights` has each code's total. Text has `texts`; code i of numbers stands for lows[i] to highs[i].
+    """
+
+    name: str
+    numeric: bool
+    weights: Array
+    missing: bool
+    distinct: int
+    style: Style = "text"
+    texts: Sequence[str] = ()
+    lows: Array = None  # type: ignore[assignment]
+    highs: Array = None  # type: ignore[assignment]
+    whole: bool = False
+    origin: int = 0
+    counted: bool = True
+    """False for a streamed column with too many labels to hold."""
+
+    @property
+    def size(self) -> int:
+        return len(self.weights)
+
+    @property
+    def ordered(self) -> int:
+        """How many of the first codes are ranges whose order matters."""
+        return len(self.weights) - self.missing if self.numeric else 0
+
+    def show(self, value: float, digits: int = 15) -> str:
+        if self.style == "boolean":
+            return str(bool(value))
+        if self.style == "date" and math.isfinite(value):
+            return str(np.datetime64(round(value / 1e6), "s")).removesuffix("T00:00:00")
+        if self.style == "duration":
+            return f"{value / 1e6:.{digits}g} s"
+        return str(self.origin + int(value)) if abs(value) < 2**63 and value == int(value) else f"{value:.{digits}g}"
+
+    def labels(self) -> list[str]:
+        labels = list(self.texts)
+        if self.style != "text":
+            bounds = zip(self.lows.tolist(), self.highs.tolist())
+            labels = [self.show(a) if a == b else f"{self.show(a, 5)} to {self.show(b, 5)}" for a, b in bounds]
+        return [*labels, MISSING] if self.missing else labels
+
+    def code_of(self, state: Any) -> int:
+        """The code of a state as a user writes it: 1, 1.0 and "1" are the same, and None is missing."""
+        if self.missing and (state is None or state != state):
+            return self.size - 1
+        text = str(state)
+        if self.style == "number" and text.replace(".", "", 1).lstrip("-").isdecimal() and not self.origin:
+            text = self.show(float(text))
+        if self.numeric and self.distinct > self.ordered:
+            raise InputError(
+                f"{self.name!r} is numeric, with {self.distinct:,} values, so too few rows share any one of them. "
+                "Average over it with `given`, or filter the rows first."
+            )
+        return find(text, self.labels(), repr(self.name), "state")
+
+    def coarse(self, most: int) -> tuple[Self, Array]:
+        """This column as at most `most` states and missing, and the new code of each old one.
+
+        Numbers merge into quantile ranges, and the rarest labels into one.
+        """
+        present = self.weights[: self.size - self.missing]
+        if self.numeric:
+            middles = (np.cumsum(present) - present / 2) / present.sum()
+            _, firsts, codes = np.unique((middles * most).astype(int), return_index=True, return_inverse=True)
+            changes: dict[str, Any] = {"lows": self.lows[firsts], "highs": self.highs[np.r_[firsts[1:], 0] - 1]}
+        else:
+            common = np.sort(np.argsort(-present, kind="stable")[: most - 1])
+            codes = np.full(len(present), len(common))
+            codes[common] = np.arange(len(common))
+            labels = self.labels()
+            changes = {"style": "text", "texts": [*(labels[i] for i in common), "(other)"][: codes.max() + 1]}
+        if self.missing:
+            codes = np.append(codes, codes.max() + 1)
+        weights = np.bincount(codes, self.weights)
+        return replace(self, numeric=False, weights=weights, **changes), codes.astype(np.uint8)

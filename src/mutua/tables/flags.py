@@ -1,0 +1,141 @@
+"""Columns that a reader should not take at face value, each with a note that says what to do."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from mutua.core.answers import Scores
+from mutua.core.compiled import kernel
+from mutua.core.errors import listing
+from mutua.core.types import Array, Names
+from mutua.tables.blocks import Block
+from mutua.tables.columns import Column
+from mutua.tables.rows import Rows
+
+# A note per flag. It is filled with the flagged columns, each followed by its detail.
+_NOTES = {
+    "constant": "Constant, so they tell nothing: {}. Leave them out.",
+    "identifier": "Identifiers, with a new value in almost every row: {}. They rank last; leave them out.",
+    "duplicate": "Copies of another column: {}. Keep one of each.",
+    "leak": "All but determine the target: {}. Check that they would be known before it is.",
+    "missing-code": "Hold a value far from the rest, which may stand for a gap: {}. If so, name it as missing.",
+    "spelling": "Have states that differ only in letter case: {}. If they are the same, spell them one way.",
+}
+
+
+def flags_and_notes(rows: Rows, names: Names, target: Names, scores: Scores) -> tuple[dict[str, Names], list[str]]:
+    raised: dict[str, dict[str, str]] = {flag: {} for flag in _NOTES}
+    for name in (*target, *names):
+        for flag, detail in _own_flags(rows.columns[name], rows.size.rows):
+            raised[flag][name] = detail
+    useless = {*raised["constant"], *raised["identifier"]}
+    for flag in "constant", "identifier":
+        raised[flag] = {name: detail for name, detail in raised[flag].items() if name not in target}
+    for i in np.flatnonzero(_leaks(rows, scores)).tolist():
+        if names[i] not in useless:
+            raised["leak"][names[i]] = ""
+    for copy, original in _duplicates(rows, names, scores.value, useless):
+        raised["duplicate"][copy] = f" (of {original!r})"
+    flags: dict[str, Names] = defaultdict(tuple)
+    notes = []
+    for flag, details in raised.items():
+        for name in details:
+            flags[name] += (flag,)
+        if details:
+            shown = [f"{name!r}{detail}" for name, detail in details.items()]
+            more = f" and {len(shown) - 20:,} more" if len(shown) > 20 else ""
+            notes.append(_NOTES[flag].format(", ".join(shown[:20]) + more))
+    return dict(flags), notes
+
+
+def _own_flags(column: Column, rows: int) -> Iterator[tuple[str, str]]:
+    if column.size == 1 and column.counted:
+        yield "constant", ""
+    elif column.distinct < 3 or (column.distinct <= 20 < rows / 2 and column.style != "text" and not column.numeric):
+        pass
+    elif _is_identifier(column, rows):
+        numbers = column.style == "text" and all(re.fullmatch(r"\s*-?\d*\.\d+\s*|\d+", text) for text in column.texts[:50])
+        yield "identifier", " (numbers stored as text: declare it numeric)" if numbers and "." in "".join(column.texts[:50]) else ""
+        return
+    if column.style == "text" and column.distinct < 50_000:
+        spellings = defaultdict(list)
+        for text in column.texts:
+            spellings[text.strip().casefold()].append(text)
+        if same := next((texts for texts in spellings.values() if len(texts) > 1), None):
+            yield "spelling", f" ({listing(same, 3)})"
+    elif column.style == "number" and column.distinct > 3 and (code := _missing_code(column)) is not None:
+        yield "missing-code", f" ({column.show(code).replace('-', '−')})"
+
+
+def _is_identifier(column: Column, rows: int) -> bool:
+    present = rows * (1 - column.missing * column.weights[-1] / column.weights.sum())
+    if not column.numeric:
+        return not column.counted or (column.distinct >= 0.9 * present and column.distinct >= 0.5 * rows)
+    # Serial numbers are whole, never repeat, and leave few gaps. Measurements that dense would repeat.
+    span = column.highs[-1] - column.lows[0] + 1 if column.whole else math.inf
+    return column.style == "number" and column.distinct >= round(present) >= 30 and span <= 2 * present
+
+
+def _missing_code(column: Column) -> float | None:
+    """An extreme value that is round or repeated, and further from the next than the data's own spread explains."""
+    lows, highs, weights = column.lows, column.highs, column.weights[: len(column.lows)]
+    gaps = lows[1] - highs[0], lows[-1] - highs[-2]
+    for end, gap in zip((0, -1), gaps):
+        code = float(lows[end])
+        if code != highs[end] or not math.isfinite(code) or code != round(code) or code == 0 or (gap <= 1 and code != -1):
+            continue
+        rest = slice(1, None) if end == 0 else slice(-1)
+        low, high = lows[rest][0], highs[rest][-1]
+        nines = set(str(abs(int(code)))) == {"9"}
+        quartile = lows[rest][np.searchsorted(np.cumsum(weights[rest]), weights[rest].sum() / 4)] - low
+        against_sign = code < 0 <= low and gap > quartile and (code != -1 or low >= 2)
+        repeated = weights[end] > 2 * weights.min()
+        if (against_sign and (repeated or nines)) or (gap > (high - low) / 4 and nines) or (gap > 2 * (high - low) and repeated):
+            return code
+    return None
+
+
+def _leaks(rows: Rows, scores: Scores) -> Array:
+    if math.isnan(scores.target_entropy):
+        return np.asarray((scores.excess > 3.5) | np.isinf(scores.high))
+    # What chance explains is left out on both sides, and must not be nearly all of it.
+    unexplained = scores.target_entropy - scores.chance
+    return np.asarray((scores.excess >= 0.97 * unexplained) & (unexplained > 0.5 * scores.target_entropy) & (scores.low > 0))
+
+
+@kernel
+def _fingerprint(codes: Array, seen: Array, relabel: bool) -> int:
+    """A hash of how a column parts the rows. With `relabel`, states are numbered as they first appear."""
+    states, mixed = 0, np.uint64(0)
+    for code in codes:
+        if relabel and seen[code] == 0:
+            states += 1
+            seen[code] = states
+        mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(seen[code] if relabel else code)
+    return int(mixed >> np.uint64(8))
+
+
+def _fingerprints(columns: Sequence[Column], block: Block) -> Array:
+    return np.array([_fingerprint(block.codes(c.name), np.zeros(c.size, np.int64), not c.numeric) for c in columns], np.uint64)
+
+
+def _duplicates(rows: Rows, names: Names, values: Array, useless: set[str]) -> Iterator[tuple[str, str]]:
+    """Copies have the same information and the same margin, so only such columns need their rows compared."""
+    _, group, sizes = np.unique(values.round(10), return_inverse=True, return_counts=True)
+    alike = defaultdict(list)
+    for i in np.flatnonzero(sizes[group] > 1).tolist():
+        if names[i] not in useless:
+            column = rows.columns[names[i]]
+            alike[group[i], column.numeric, *sorted(column.weights.tolist())].append(column)
+    suspects = [(kind, column) for kind, columns in alike.items() if len(columns) > 1 for column in columns]
+    if suspects:
+        columns = [column for _, column in suspects]
+        prints = rows.fold([column.name for column in columns], partial(_fingerprints, columns))
+        originals: dict[object, str] = {}
+        for (kind, column), fingerprint in zip(suspects, prints.tolist()):
+            if originals.setdefault((kind[0], fingerprint), column.name) != column.name:
+                yield column.name, originals[kind[0], fingerprint]

@@ -1,0 +1,99 @@
+"""Selection on a table: exact conditional gains while the rows can bear them, then CMIM (Fleuret, 2004)."""
+
+import math
+
+import numpy as np
+
+from mutua.core.search import Gains, Search
+from mutua.core.source import Source
+from mutua.core.types import Array, Names
+from mutua.tables import estimates as e
+from mutua.tables.engine import estimate
+from mutua.tables.keys import Key
+from mutua.tables.rows import Rows
+
+_ROWS_PER_CELL = 5
+# What the search for a pair may cost, in rows visited and with a fixed price per table.
+_PAIR_WORK, _TABLE_PRICE = 1e10, 20_000
+
+
+class TableSearch(Search):
+    """Candidates are ranked on counts, with numbers in quantile ranges. The winner is then measured in full."""
+
+    def __init__(self, source: Source, rows: Rows, target: Names, candidates: Names) -> None:
+        super().__init__(source, target, candidates, None)
+        columns = [rows.columns[name] for name in target + candidates]
+        ranges = int(np.clip(rows.size.effective**0.25, 3, 16))
+        self.rows, self.coarse = rows, rows.recoded({c.name: c.coarse(ranges) for c in columns if c.numeric})
+        self.states = Key.of(self.coarse, target).size
+        self.typical = float(np.median([self.coarse.columns[name].size for name in candidates]))
+        self.places = {name: i for i, name in enumerate(candidates)}
+        self.given_one: dict[str, Array] = {}
+        self.low_order_from: int | None = None
+
+    def _measured(self, names: Names, given: Names) -> Array:
+        """Each candidate's gain and the log p of its test, as two rows."""
+        found = estimate(self.coarse, [(name,) for name in names], self.target, given)
+        self.methods.add("plug-in")
+        return np.array([np.maximum(found[:, e.VALUE] - found[:, e.CHANCE], 0.0), found[:, e.SURPRISE]])
+
+    def _bears(self, picked: Names) -> bool:
+        if len(picked) < 2 or (self.low_order_from and len(picked) >= self.low_order_from):
+            return len(picked) < 2
+        strata = len(Key.of(self.coarse, picked).cells(self.coarse)[0])
+        return strata * self.states * self.typical * _ROWS_PER_CELL <= 2 * self.rows.size.effective
+
+    def gains(self, picked: Names, remaining: Names) -> Gains:
+        if self._bears(picked):
+            values, surprise = self._measured(remaining, picked)
+            return Gains(values, surprise < math.log(0.05 / len(remaining)))
+        if self.low_order_from is None:
+            self.low_order_from = len(picked)
+            self.notes.append(
+                f"From step {len(picked) + 1} the rows are too few for the joint state of what is picked. A gain is then "
+                "the least that a column adds to any one earlier pick (CMIM), so the total may overstate."
+            )
+            # What the last joint state that the rows bore already explains stays explained.
+            self.given_one[""] = self._measured(self.candidates, picked[:-1])
+        for name in picked:
+            if name not in self.given_one:
+                self.given_one[name] = self._measured(self.candidates, (name,))
+        each = np.array([self.given_one[name] for name in ("", *picked)])[:, :, [self.places[name] for name in remaining]]
+        return Gains(each[:, 0].min(axis=0), each[:, 1].max(axis=0) < math.log(0.05 / len(remaining)))
+
+    def confirm(self, picked: Names, name: str, gain: float) -> float | None:
+        numeric = [other for other in picked if self.rows.columns[other].numeric]
+        if numeric and self._only_refines(name, numeric):
+            return None
+        if self.low_order_from is None and any(self.rows.columns[n].numeric for n in (name, *self.target, *numeric)):
+            found = estimate(self.rows, [(name,)], self.target, picked)[0]
+            if found[e.LOW] > 0 and (found[e.VALUE] - found[e.CHANCE] > gain or len(picked) < 2):
+                self.methods.add(e.METHODS[int(found[e.METHOD])])
+                return float(max(found[e.VALUE] - found[e.CHANCE], 0.0))
+        return gain
+
+    def _only_refines(self, name: str, numeric: list[str]) -> bool:
+        """Whether a near copy of a picked number only seems to help, by telling where in its range that one lies."""
+        related = estimate(self.coarse, [(other,) for other in numeric], (name,), ())
+        closest = int((related[:, e.VALUE] - related[:, e.CHANCE]).argmax())
+        if related[closest, e.VALUE] - related[closest, e.CHANCE] < 0.2:
+            return False
+        ranges = int(np.clip(self.rows.size.effective / 25, 8, 255))
+        changes = {n: self.rows.columns[n].coarse(self.coarse.columns[n].size) for n in (name, *self.target) if self.rows.columns[n].numeric}
+        finer = self.rows.recoded(changes | {numeric[closest]: self.rows.columns[numeric[closest]].coarse(ranges)})
+        found = estimate(finer, [(name,)], self.target, (numeric[closest],))[0]
+        return bool(found[e.SURPRISE] > math.log(0.05 / len(self.candidates)))
+
+    def pair(self, picked: Names, remaining: Names) -> tuple[str, str, float] | None:
+        """Tests every pair that the budget allows: given what is picked while the rows bear that, and else alone."""
+        most = int(_PAIR_WORK / (len(remaining) * (self.rows.size.stored + _TABLE_PRICE)) / (50 if self.rows.streamed else 1))
+        threshold, best = math.log(0.05 / max(len(remaining) * (len(remaining) - 1) / 2, 1)), None
+        if self.low_order_from or most < len(remaining) / 8:
+            return None
+        alone = self._measured(remaining, picked)[0]
+        for i, first in enumerate(remaining[: min(most, len(remaining) - 1)]):
+            values, surprise = self._measured(remaining[i + 1 :], (*picked, first))
+            for j in np.flatnonzero((surprise < threshold) & (values > 2 * alone[i + 1 :])).tolist():
+                if best is None or values[j] > best[2] + 1e-12:
+                    best = first, remaining[i + 1 + j], float(values[j])
+        return best

@@ -1,0 +1,126 @@
+"""What one pass learns about a streamed column. Sketches merge to the same result in any order."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from mutua.core.types import Array, Kind
+from mutua.tables import binning
+from mutua.tables.columns import Column, Labels, Numbers, Raw
+from mutua.tables.encoding import column_of, is_numeric, tidy_labels
+
+MOST_LABELS = 300_000
+
+
+@dataclass(slots=True)
+class NumberSketch:
+    """The sorted distinct values with their weights. Past `most`, values that share leading bits are pooled."""
+
+    values: Array
+    weights: Array
+    absent: float
+    dropped_bits: int
+    whole: bool
+    most: int
+    sample: Numbers
+    """No rows: only the style and the origin."""
+
+    @classmethod
+    def of(cls, raw: Numbers, weights: Array, most: int) -> Self:
+        values = raw.values[0].astype(np.float64) + (0.0 + raw.origin)
+        if len(weights):
+            order = np.argsort(values)
+            values, weights = values[order], weights[order]
+        else:
+            values.sort()
+            weights = np.ones(len(values))
+        present = int(np.searchsorted(values, np.nan))
+        whole = bool((np.rint(values[:present]) == values[:present]).all())
+        sample = Numbers(np.empty((1, 0)), raw.style)
+        return cls(values[:present], weights[:present], float(weights[present:].sum()), 0, whole, most, sample)._pooled()
+
+    def _pooled(self) -> Self:
+        if not len(self.values):
+            return self
+        # Sorted floats of one sign have sorted bits, so neighbours share a pool if their bits differ only at the end.
+        bits = self.values.view(np.uint64)
+        differences, dropped = bits[1:] ^ bits[:-1], self.dropped_bits
+        if np.count_nonzero(differences >> np.uint64(dropped)) >= self.most:
+            dropped = int(np.partition(differences, -self.most)[-self.most]).bit_length()
+        starts = np.concatenate(([0], np.flatnonzero(differences >> np.uint64(dropped)) + 1))
+        return replace(self, values=self.values[starts], weights=np.add.reduceat(self.weights, starts), dropped_bits=dropped)
+
+    def merged(self, other: Self) -> Self:
+        values = np.concatenate((self.values, other.values))
+        order = np.argsort(values, kind="stable")
+        return replace(
+            self if len(self.values) else other, values=values[order], weights=np.concatenate((self.weights, other.weights))[order],
+            absent=self.absent + other.absent, dropped_bits=max(self.dropped_bits, other.dropped_bits), whole=self.whole and other.whole,
+        )._pooled()  # fmt: skip
+
+    def column(self, name: str, rows: int, declared: Kind | None) -> Column:
+        values, weights = np.append(self.values, np.nan), np.append(self.weights, self.absent)
+        books, facts = np.empty((1, 3, 256)), np.zeros((1, 4), np.int64)
+        binning.find_ranges(values[None], weights[None], books, facts)
+        size, distinct, missing, _ = np.abs(facts[0]).tolist()
+        numeric = is_numeric(self.sample, distinct, rows, declared)
+        column = column_of(name, self.sample, books[0], (size, distinct, missing, self.whole), numeric)
+        if numeric or distinct == size - missing:
+            return column
+        if self.dropped_bits:
+            return replace(column, counted=False)
+        return replace(column, weights=weights[: distinct + missing], lows=self.values, highs=self.values)
+
+
+@dataclass(slots=True)
+class LabelSketch:
+    """The weight of each label, with "" for missing; emptied once there are too many to hold."""
+
+    weights: dict[str, float]
+    overflowed: bool = False
+
+    @classmethod
+    def of(cls, raw: Labels, weights: Array) -> Self:
+        totals, summed = np.zeros(len(raw.labels) + 1), Counter[str]()
+        binning.total_by_code(raw.codes, weights, totals)
+        if np.count_nonzero(totals) > MOST_LABELS:
+            return cls({}, True)
+        for label, total in zip([*tidy_labels(raw.labels), ""], totals.tolist()):
+            if total:
+                summed[label] += total
+        return cls(summed)
+
+    def merged(self, other: Self) -> Self:
+        summed = Counter(self.weights)
+        summed.update(other.weights)
+        overflowed = self.overflowed or other.overflowed or len(summed) > MOST_LABELS
+        return type(self)({} if overflowed else summed, overflowed)
+
+    def column(self, name: str, rows: int, declared: Kind | None) -> Column:
+        if self.overflowed:
+            return Column(name, False, np.array([float(rows)]), False, MOST_LABELS, texts=["(many)"], counted=False)
+        texts, missing = sorted(filter(None, self.weights)), "" in self.weights
+        weights = np.array([self.weights[text] for text in texts + [""] * missing], np.float64)
+        return Column(name, False, weights, missing, len(texts), texts=texts)
+
+
+Sketch = NumberSketch | LabelSketch
+
+
+def sketch_of(raw: Raw, weights: Array, most: int) -> Sketch:
+    return LabelSketch.of(raw, weights) if isinstance(raw, Labels) else NumberSketch.of(raw, weights, most)
+
+
+def only_missing(sketch: Sketch) -> float | None:
+    """The weight of a piece that has no value, and so no type; None for any other."""
+    if isinstance(sketch, NumberSketch):
+        return None if len(sketch.values) else sketch.absent
+    return None if sketch.overflowed or set(sketch.weights) - {""} else sketch.weights.get("", 0.0)
+
+
+def with_missing(sketch: Sketch, weight: float) -> Sketch:
+    if isinstance(sketch, NumberSketch):
+        return replace(sketch, absent=sketch.absent + weight)
+    return sketch.merged(LabelSketch({"": weight} if weight else {}))

@@ -1,0 +1,159 @@
+"""A table of data as a source."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from mutua.core.answers import Arcs, Estimate, Review, Scores, Terms, Tests
+from mutua.core.errors import InputError, listing, plural
+from mutua.core.routes import discrete_terms
+from mutua.core.search import Search
+from mutua.core.source import Profiles, Source
+from mutua.core.types import Array, Kind, Names
+from mutua.tables import estimates as e
+from mutua.tables.engine import estimate
+from mutua.tables.entropy import estimate_entropy
+from mutua.tables.flags import flags_and_notes
+from mutua.tables.forest import chow_liu
+from mutua.tables.frames import Parts, Prepared, is_dask, parts_of
+from mutua.tables.keys import Key, count_cells
+from mutua.tables.pairs import all_pairs
+from mutua.tables.partitions import Partitions
+from mutua.tables.profiles import profiles
+from mutua.tables.rows import MemoryRows, Rows, checked_kinds, split_weights
+from mutua.tables.search import TableSearch
+
+
+class Table(Source):
+    """Rows of data: a pandas, polars, pyarrow or Dask frame, a dict of columns, or a 2-D array.
+
+    `counts` say how often each row occurs, and `weights` are survey weights; each is a column's name or an
+    array. `kinds` maps names to "categorical" or "numeric", where what is inferred is wrong.
+    """
+
+    noun = "column"
+    label = "The table"
+    column_notes: Mapping[str, str] = {}
+    """How a column of a file was read, where that is not plain."""
+    missing_spellings: Mapping[str, Sequence[str]] = {}
+    _borrowed = False
+    _dropped = 0
+
+    def __init__(
+        self, data: Any, *, weights: Any = None, counts: Any = None, kinds: Mapping[str, str] | None = None
+    ) -> None:
+        self._load(data, weights, counts, kinds)
+        if isinstance(self.rows, MemoryRows):  # a source never changes, even if the caller's arrays do
+            self.rows.block.values = {name: values.copy() for name, values in self.rows.block.values.items()}
+
+    @classmethod
+    def borrowing(cls, data: Any, weights: Any = None, counts: Any = None, kinds: Any = None, label: str = label) -> Self:
+        """A table that shares the numbers of `data`, for the length of one question."""
+        table = cls.__new__(cls)
+        table.label, table._borrowed = label, not isinstance(data, Prepared | Partitions)
+        table._load(data, weights, counts, kinds)
+        return table
+
+    def _load(self, data: Any, weights: Any, counts: Any, kinds: Mapping[str, str] | None) -> None:
+        if weights is not None and counts is not None:
+            raise InputError("Give weights or counts, not both.")
+        survey = weights is not None
+        given = weights if survey else counts
+        if is_dask(data) or isinstance(data, Partitions):
+            from mutua.tables.stream import StreamedRows
+
+            self.rows: Rows = StreamedRows.of(data, given, survey, kinds, self.label)
+        else:
+            self.rows = self._held(parts_of(data), given, survey, kinds)
+        self.variables = tuple(self.rows.columns)
+
+    def _held(self, parts: Parts, given: Any, survey: bool, kinds: Mapping[str, str] | None) -> MemoryRows:
+        if parts and not len(parts[0][1]):
+            raise InputError(f"{self.label} has no rows.")
+        parts, weights = split_weights(parts, given, survey, self.label)
+        if not parts or not parts[0][0]:
+            raise InputError(f"{self.label} has no columns.")
+        if not len(parts[0][1]):
+            raise InputError(f"{self.label} has no rows with a weight above 0.")
+        kinds = checked_kinds(kinds, [name for names, _ in parts for name in names] if kinds else (), self.label)
+        return MemoryRows.of(parts, weights / weights.max() if survey else weights, survey, kinds)
+
+    def __len__(self) -> int:
+        return self.rows.size.rows
+
+    def kind(self, name: str) -> Kind:
+        return "numeric" if self.rows.columns[name].numeric else "categorical"
+
+    def _observe(self, evidence: dict[str, Any]) -> Self:
+        conditions = [(c, c.code_of(state), True) for c, state in zip(map(self.rows.columns.__getitem__, evidence), evidence.values())]
+        states = {column.name: column.labels()[code] for column, code, _ in conditions}
+        rows = self.rows.where(conditions)
+        if rows is None:
+            raise InputError(f"The evidence has probability 0: no row has {listing(f'{n}={s}' for n, s in states.items())}.")
+        return self._with(rows=rows, evidence={**self.evidence, **states})
+
+    def for_target(self, target: Names) -> Self:
+        table = super().for_target(target)
+        gappy = [column for column in map(self.rows.columns.__getitem__, target) if column.missing]
+        if gappy:
+            rows = self.rows.where([(column, column.size - 1, False) for column in gappy])
+            if rows is None:
+                raise InputError(f"The target {listing(target)} is missing in every row of {self.label.replace('The ', 'the ')}.")
+            dropped = len(self) - rows.size.rows
+            spellings = {text for column in gappy for text in self.missing_spellings.get(column.name, ())}
+            written = f" (written as {listing(sorted(spellings))})".replace("''", "an empty cell") if spellings else " (null, NaN or empty)"
+            note = f"{plural(dropped, 'row')} with a missing target{written} {'is' if dropped == 1 else 'are'} left out."
+            table = self._with(rows=rows, notes=(*self.notes, note), _dropped=dropped)
+        if all(table.rows.columns[name].size == 1 and table.rows.columns[name].counted for name in target):
+            raise InputError(f"The target {listing(target)} is constant, so there is nothing to learn about it.")
+        return table
+
+    def information(self, xs: Sequence[Names], y: Names, given: Names, tolerance: float | None) -> Scores:
+        found, columns = estimate(self.rows, xs, y, given).T, self.rows.columns
+        states = np.array([math.prod([columns[name].size for name in names], start=1.0) for names in (*xs, y)])
+        states[np.isnan(np.append(found[e.ENTROPY_X], found[e.ENTROPY_Y, 0]))] = math.nan
+        return Scores(
+            found[e.VALUE], found[e.LOW], found[e.HIGH], found[e.CHANCE],
+            [e.METHODS[method] for method in found[e.METHOD].astype(int).tolist()],
+            found[e.ENTROPY_X], states[:-1], float(found[e.ENTROPY_Y].max()), float(states[-1]),
+            Tests(2 * self.rows.size.effective * found[e.VALUE], found[e.FREEDOM], found[e.LOG10_P]),
+        )  # fmt: skip
+
+    def entropy(self, x: Names, given: Names, tolerance: float | None) -> Estimate:
+        return estimate_entropy(self.rows, x, given)
+
+    def terms(self, x: Names, y: Names, tolerance: float | None) -> Terms:
+        scores = self.information([x], y, (), tolerance)
+        mi, entropy_x, entropy_y = scores[0], float(scores.entropies[0]), scores.target_entropy
+        if math.isnan(entropy_x + entropy_y) or not all(self.rows.columns[name].counted for name in x + y):
+            return Terms(mi, {mi.method: mi.value}, entropy_x, entropy_y, entropy_x - mi.value, entropy_y - mi.value)
+        return discrete_terms(*count_cells(self.rows, Key(), Key.of(self.rows, x), Key.of(self.rows, y))[1:], mi)
+
+    def profiles(self, names: Names, target: Names, given: Names) -> Profiles:
+        return profiles(self.rows, names, target, given, self._borrowed and not self.rows.streamed)
+
+    def pairs(self, names: Names, tolerance: float | None) -> tuple[Array, Array, set[str]]:
+        (values, chance), methods = all_pairs(self.rows, names, (e.VALUE, e.CHANCE))
+        return values, chance, methods
+
+    def arcs(self, tolerance: float | None) -> Arcs:
+        return chow_liu(self.rows, self.others())
+
+    def search(self, target: Names, candidates: Names, tolerance: float | None) -> Search:
+        return TableSearch(self, self.rows, target, candidates)
+
+    def notes_on(self, names: Names) -> tuple[str, ...]:
+        by_note: dict[str, list[str]] = {}
+        for name in dict.fromkeys(names) if self.column_notes else ():
+            if name in self.column_notes:
+                by_note.setdefault(self.column_notes[name], []).append(name)
+        notes = [*self.notes, *(f"{listing(named)}: {note}" for note, named in by_note.items())]
+        if self.rows.size.survey:
+            notes.append(f"With their weights, {plural(len(self), 'row')} count as {self.rows.size.effective:,.0f}.")
+        return tuple(notes)
+
+    def review(self, names: Names, target: Names, given: Names, scores: Scores) -> Review:
+        flags, notes = flags_and_notes(self.rows, names, target, scores)
+        return Review(flags, (*self.notes_on(target + given + names), *notes), len(self), self._dropped)
