@@ -48,7 +48,8 @@ _MODULES = {
     "analyses.target": "target_report",
     "core.discrete": "Joint",
     "core.errors": "InputError",
-    "core.results": "Decomposition Information InformationMatrix MixtureReport RelationshipReport Selection TargetReport",
+    "core.results": "Decomposition Information InformationMatrix MixtureReport RelationshipReport Selection "
+    "TargetReport",
     "core.source": "Source",
     "core.threads": "set_threads",
     "formats.sources": "read",

@@ -24,9 +24,15 @@ _TARGET = "y"
 
 
 def mutual_info_classif(
-    X: Any, y: Any, *, discrete_features: Any = "auto", n_neighbors: int = 3, copy: bool = True,
-    random_state: Any = None, n_jobs: int | None = None,
-) -> Array:  # fmt: skip
+    X: Any,
+    y: Any,
+    *,
+    discrete_features: Any = "auto",
+    n_neighbors: int = 3,
+    copy: bool = True,
+    random_state: Any = None,
+    n_jobs: int | None = None,
+) -> Array:
     """The information in nats between each column of X and the classes y, beyond what chance gives.
 
     With `discrete_features="auto"`, a sparse matrix is discrete and each dense column's kind is inferred.
@@ -36,9 +42,15 @@ def mutual_info_classif(
 
 
 def mutual_info_regression(
-    X: Any, y: Any, *, discrete_features: Any = "auto", n_neighbors: int = 3, copy: bool = True,
-    random_state: Any = None, n_jobs: int | None = None,
-) -> Array:  # fmt: skip
+    X: Any,
+    y: Any,
+    *,
+    discrete_features: Any = "auto",
+    n_neighbors: int = 3,
+    copy: bool = True,
+    random_state: Any = None,
+    n_jobs: int | None = None,
+) -> Array:
     """The same as `mutual_info_classif`, for a numeric y."""
     return _scores(X, y, "numeric", discrete_features)
 
@@ -97,11 +109,19 @@ class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[m
     def fit(self, X: Any, y: Any) -> Self:
         framed = hasattr(X, "columns")
         checked, y = validate_data(
-            self, X, y, accept_sparse="csc", dtype=None if framed else "numeric", ensure_all_finite="allow-nan", ensure_min_samples=2
+            self,
+            X,
+            y,
+            accept_sparse="csc",
+            dtype=None if framed else "numeric",
+            ensure_all_finite="allow-nan",
+            ensure_min_samples=2,
         )
         kinds = _kinds(self.discrete_features, checked)
         # Whole numbers are classes to scikit-learn, but hundreds of distinct ones are amounts.
-        classes = y.dtype.kind not in "iuf" or (len(np.unique(y)) <= max(20, len(y) / 20) and type_of_target(y) != "continuous")
+        classes = y.dtype.kind not in "iuf" or (
+            len(np.unique(y)) <= max(20, len(y) / 20) and type_of_target(y) != "continuous"
+        )
         table = _table(X if framed else checked, y, kinds, "categorical" if classes else "numeric")
         rows = select(table, _TARGET, self.k, unit="nats").rows
         self.order_ = np.array([int(row.variable) for row in rows], np.int64)

@@ -17,11 +17,14 @@ from mutua.formats.sources import as_source, as_table
 from mutua.mixtures import fitting
 from mutua.mixtures.gaussians import Gaussians
 from mutua.mixtures.mixture import COMPONENT, Mixture
+from mutua.tables.table import Table
 
 _MOST_OVERLAPS, _MOST_POINTS = 300, 3_000
 
 
-def mixture_report(mixture: Any, data: Any = None, *, unit: Unit = "bits", tolerance: float | None = None) -> MixtureReport:
+def mixture_report(
+    mixture: Any, data: Any = None, *, unit: Unit = "bits", tolerance: float | None = None
+) -> MixtureReport:
     """Both routes, each coordinate's information and each pair's overlap. With `data`, also how well it fits."""
     nats, scale = tolerance_in_nats(tolerance, unit), per_nat(unit)
     known = as_source(mixture)
@@ -29,7 +32,7 @@ def mixture_report(mixture: Any, data: Any = None, *, unit: Unit = "bits", toler
         raise InputError(f"{known.label} is not a mixture. Fit one to a table with Mixture.fit.")
     gaussians, names = known.gaussians, known.coordinates
     pair = decomposition(known, names, (COMPONENT,), known.terms(names, (COMPONENT,), nats), unit)
-    alone, prior = known.information([(name,) for name in names], (COMPONENT,), (), nats), gaussians.prior_entropy()
+    alone, prior = (known.information([(name,) for name in names], (COMPONENT,), (), nats), gaussians.prior_entropy())
     amounts = (np.array([alone.value, alone.low, alone.high]) * scale).tolist()
     rows = list(map(CoordinateRow, names, *amounts, optionals(shares(alone.value, prior))))
     overlaps, notes = _overlaps(known), list(known.notes)
@@ -37,11 +40,12 @@ def mixture_report(mixture: Any, data: Any = None, *, unit: Unit = "bits", toler
         notes.append(f"Overlaps are given for the {len(overlaps)} closest pairs of components.")
 
     points = bic = bic_of_one = None
-    if data is not None:
-        points, data_notes = _points(known, data)
+    table = None if data is None else as_table(data)
+    if table is not None:
+        points, data_notes = _points(known, table)
         notes += [note for note in data_notes if note not in notes]
         one = fitting.one_gaussian(points)
-        bic, bic_of_one = fitting.bic(gaussians, points), one and fitting.bic(one, points)
+        bic, bic_of_one = fitting.bic(gaussians, points), None if one is None else fitting.bic(one, points)
     if len(gaussians.weights) == 1:
         notes.append("There is one component, so there is nothing to separate.")
     elif bic is not None and bic_of_one is not None and bic_of_one <= bic + 2:
@@ -53,22 +57,37 @@ def mixture_report(mixture: Any, data: Any = None, *, unit: Unit = "bits", toler
         notes.append("A fit to a single cloud also shows some separation. Pass the data to compare with one component.")
     order = np.argsort(-alone.value, kind="stable").tolist()
     return MixtureReport(
-        coordinates=names, weights=known.weights, means=known.means, covariances=known.covariances,
-        mi=pair.mi, low=pair.low, high=pair.high, routes=pair.routes,
+        coordinates=names,
+        weights=known.weights,
+        means=known.means,
+        covariances=known.covariances,
+        mi=pair.mi,
+        low=pair.low,
+        high=pair.high,
+        routes=pair.routes,
         relative=optional(min(pair.mi / scale / prior, 1.0) if prior else math.nan),
-        effective_components=math.exp(pair.mi / scale), decomposition=pair,
-        rows=tuple(rows[i] for i in order), overlaps=overlaps,
-        rows_used=None if points is None else len(points), bic=bic, bic_of_one=bic_of_one,
-        unit=unit, method=pair.method, notes=tuple(notes), _picture=_picture(known, sorted(order[:2]), points, scale),
-    )  # fmt: skip
+        effective_components=math.exp(pair.mi / scale),
+        decomposition=pair,
+        rows=tuple(rows[i] for i in order),
+        overlaps=overlaps,
+        rows_used=None if points is None else len(points),
+        bic=bic,
+        bic_of_one=bic_of_one,
+        unit=unit,
+        method=pair.method,
+        notes=tuple(notes),
+        _picture=_picture(known, sorted(order[:2]), points, scale),
+    ).read_from(known.origin if table is None else table.origin or known.origin)
 
 
-def _points(mixture: Mixture, data: Any) -> tuple[Array, tuple[str, ...]]:
+def _points(mixture: Mixture, table: Table) -> tuple[Array, tuple[str, ...]]:
     """Columns go by name, unless one of the two has no names of its own."""
-    table, names = as_table(data), mixture.coordinates
+    names = mixture.coordinates
     numbered = tuple(f"x{i}" for i in range(len(names)))
     by_position = len(table.variables) == len(names) and numbered in (names, table.variables)
-    return fitting.points_of(table, table.variables if by_position and not set(names) <= set(table.variables) else names)[1:]
+    return fitting.points_of(
+        table, table.variables if by_position and not set(names) <= set(table.variables) else names
+    )[1:]
 
 
 def _overlaps(mixture: Mixture) -> tuple[OverlapRow, ...]:
@@ -86,7 +105,9 @@ def _overlaps(mixture: Mixture) -> tuple[OverlapRow, ...]:
 
 def _closest(g: Gaussians) -> list[tuple[int, int]]:
     variances = (g.factors**2).sum(axis=2)
-    distances = np.array([((g.means - mean) ** 2 / (variances + own)).sum(axis=1) for mean, own in zip(g.means, variances)])
+    distances = np.array(
+        [((g.means - mean) ** 2 / (variances + own)).sum(axis=1) for mean, own in zip(g.means, variances)]
+    )
     distances[np.tril_indices(len(distances))] = np.inf
     nearest = np.argpartition(distances, _MOST_OVERLAPS, axis=None)[:_MOST_OVERLAPS]
     return [divmod(int(flat), len(distances)) for flat in np.sort(nearest)]

@@ -27,9 +27,15 @@ def _information(estimate: Estimate, symbol: str, sides: list[Names], source: So
     subject = f"{symbol}({'; '.join(map(', '.join, asked))}{' | ' if conditions else ''}{conditions})"
     scale = per_nat(unit)
     return Information(
-        estimate.value * scale, estimate.low * scale, estimate.high * scale, estimate.chance * scale,
-        unit, estimate.method, subject, source.notes_on(sum(sides, ())),
-    )  # fmt: skip
+        estimate.value * scale,
+        estimate.low * scale,
+        estimate.high * scale,
+        estimate.chance * scale,
+        unit,
+        estimate.method,
+        subject,
+        source.notes_on(sum(sides, ())),
+    ).read_from(source.origin)
 
 
 def mutual_information(
@@ -84,4 +90,4 @@ def decomposition(source: Source, x: Names, y: Names, terms: Terms, unit: Unit) 
         unit=unit,
         method=terms.mi.method,
         notes=source.notes_on(x + y),
-    )
+    ).read_from(source.origin)

@@ -35,4 +35,4 @@ def relationship_report(source: Any, *, unit: Unit = "bits", tolerance: float | 
         unit=unit,
         method=arcs.method,
         notes=known.notes_on(known.variables) + arcs.notes,
-    )
+    ).read_from(known.origin)

@@ -69,9 +69,14 @@ def select(
         rows.append(SelectionRow(name, gain * scale, total * scale, prices[name]))
     notes = (*known.notes_on(targets + pool), *search.notes)
     return Selection(
-        one_or_many(targets), dict(known.evidence), optional(entropy * scale), tuple(rows), unit,
-        method_of(search.methods), notes if rows else (*notes, "No candidate tells anything about the target."),
-    )  # fmt: skip
+        one_or_many(targets),
+        dict(known.evidence),
+        optional(entropy * scale),
+        tuple(rows),
+        unit,
+        method_of(search.methods),
+        notes if rows else (*notes, "No candidate tells anything about the target."),
+    ).read_from(known.origin)
 
 
 def _costs(source: Source, costs: Mapping[str, float]) -> dict[str, float]:

@@ -40,7 +40,8 @@ def shares(parts: Array, wholes: Array | float) -> Array:
     """parts / wholes, NaN where the whole is 0 or undefined, and never above 1 by rounding."""
     out = np.full(np.broadcast(parts, wholes).shape, np.nan)
     np.divide(parts, wholes, out=out, where=np.greater(wholes, 0))
-    return np.minimum(out, 1.0, out=out)
+    np.minimum(out, 1.0, out=out)
+    return out
 
 
 def method_of(methods: Iterable[str]) -> str:

@@ -40,13 +40,21 @@ def _rows(name: str, profile: Profile, scale: float) -> Iterator[tuple[int, Stat
     factors = np.divide(seen, expected, out=np.full(seen.shape, np.nan), where=expected > 0)
     modes, highest, lowest = seen.argmax(axis=0), _largest(factors, expected), _largest(-factors, expected)
     for i, state in enumerate(occurring.tolist()):
-        yield state, StateRow(
-            name, float(measures[MI, i] * scale), relative[i],
-            profile.states[modes[i]], float(seen[modes[i], i] / seen[:, i].sum()),
-            profile.states[highest[i]], float(factors[highest[i], i]),
-            profile.states[lowest[i]], float(factors[lowest[i], i]),
-            None if profile.means is None else profile.means[state],
-        )  # fmt: skip
+        yield (
+            state,
+            StateRow(
+                name,
+                float(measures[MI, i] * scale),
+                relative[i],
+                profile.states[modes[i]],
+                float(seen[modes[i], i] / seen[:, i].sum()),
+                profile.states[highest[i]],
+                float(factors[highest[i], i]),
+                profile.states[lowest[i]],
+                float(factors[lowest[i], i]),
+                None if profile.means is None else profile.means[state],
+            ),
+        )
 
 
 def _largest(values: Array, weights: Array) -> Array:

@@ -51,7 +51,7 @@ def target_report(
     rows = list(
         map(TargetRow, names, map(known.kind, names), *amounts.tolist(), *optionals(ratios), *_tests(scores), flags)
     )
-    order = np.lexsort((-excess, useless)).tolist()
+    order = np.lexsort((-excess, np.array(useless))).tolist()
     ranked = tuple([names[i] for i in order])
     return TargetReport(
         target=one_or_many(targets),
@@ -65,7 +65,7 @@ def target_report(
         method=method_of(scores.methods),
         notes=review.notes,
         _make_states=partial(state_tables, ranked, known.profiles(ranked, targets, conditions), scale),
-    )
+    ).read_from(known.origin)
 
 
 def _ratios(excess: Array, scores: Scores, best: float) -> Array:

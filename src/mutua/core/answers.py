@@ -48,7 +48,7 @@ class Scores:
 
     @property
     def excess(self) -> Array:
-        return np.maximum(self.value - self.chance, 0.0)
+        return np.asarray(np.maximum(self.value - self.chance, 0.0))
 
 
 @dataclass(slots=True)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -50,3 +51,6 @@ class _Notice(event.Listener):  # type: ignore[misc]
 
 
 event.register("numba:compile", _Notice())
+
+# numba compiles a function anew for each literal that it is passed. This makes a literal an ordinary integer.
+any_int = cast(Callable[[int], int], np.int64)

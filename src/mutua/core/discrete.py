@@ -54,9 +54,16 @@ class DiscreteSource(Source):
         measures = joints.measure()
         mi = measures[MI]
         return Scores(
-            mi, mi, mi, np.zeros(len(xs)), ["exact"] * len(xs), measures[ENTROPY_X], joints.shapes[:, 1],
-            float(measures[ENTROPY_Y, 0]), joints.shapes[0, 2],
-        )  # fmt: skip
+            mi,
+            mi,
+            mi,
+            np.zeros(len(xs)),
+            ["exact"] * len(xs),
+            measures[ENTROPY_X],
+            joints.shapes[:, 1],
+            float(measures[ENTROPY_Y, 0]),
+            joints.shapes[0, 2],
+        )
 
     def entropy(self, x: Names, given: Names, tolerance: float | None) -> Estimate:
         return Estimate.exact(float(self.joints([x], (), given).measure()[ENTROPY_X, 0]))

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -31,7 +32,14 @@ class Result:
 
     unit: Unit
     notes: tuple[str, ...]
+    origin: Path | None = None
     _row_type: ClassVar[Any] = None
+
+    def read_from(self, origin: Path | None) -> Self:
+        """Remember the input file, so that `save` can refuse to overwrite it."""
+        if origin:
+            vars(self)["origin"] = origin
+        return self
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -40,7 +48,7 @@ class Result:
     def columns(self) -> dict[str, list[Any]]:
         """The result as a table: what `to_frame` and a CSV file hold."""
         if self._row_type is None:
-            return {key: [value] for key, value in vars(self).items() if not isinstance(value, tuple | dict)}
+            return {key: [value] for key, value in vars(self).items() if not isinstance(value, tuple | dict | Path)}
         rows = vars(self)["rows"]
         table = {f.name: [getattr(row, f.name) for row in rows] for f in fields(self._row_type)}
         return table | ({"flags": [" ".join(flags) for flags in table["flags"]]} if "flags" in table else {})

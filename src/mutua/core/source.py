@@ -4,6 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -29,6 +30,8 @@ class Source(ABC):
     """What messages call it: a file's name, or words such as "The table"."""
     evidence: Mapping[str, str] = {}
     notes: tuple[str, ...] = ()
+    origin: Path | None = None
+    """The file that it was read from, which nothing may overwrite."""
     noun = "variable"
 
     def observe(self, evidence: Mapping[str, Any]) -> Self:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 from lark import Token
@@ -34,13 +35,12 @@ _ROW = re.compile(rf"\(({_LABELS})\)([^;]*);")
 
 
 def read_nodes(text: str, label: str) -> list[Node]:
-    tree = parse(_GRAMMAR, without_comments(text, "//", "/*"), label, "BIF")
-    blocks = [(block.data, list(block.children)) for block in tree.children]  # type: ignore[union-attr]
-    nodes = [_variable(tokens, label) for kind, tokens in blocks if kind == "variable"]  # type: ignore[arg-type]
+    blocks: list[Any] = parse(_GRAMMAR, without_comments(text, "//", "/*"), label, "BIF").children
+    nodes = [_variable(block.children, label) for block in blocks if block.data == "variable"]
     by_name = {node.name: node for node in nodes}
-    for kind, tokens in blocks:
-        if kind == "probability":
-            _attach(tokens[0], tokens[1:], by_name, label)  # type: ignore[arg-type]
+    for block in blocks:
+        if block.data == "probability":
+            _attach(block.children[0], block.children[1:], by_name, label)
     return nodes
 
 
@@ -66,7 +66,9 @@ def _attach(family: Token, entries: list[Token], by_name: dict[str, Node], label
         parts = [unquote(word) for word in re.findall(rf'{STRING}|[^\s,|"]+', family[1:-1])]
     where = place(label, family.line)
     if not parts or parts[0] not in by_name:
-        raise InputError(f"{where}: there are probabilities for {listing(parts[:1]) or 'a node'}, which is not declared.")
+        raise InputError(
+            f"{where}: there are probabilities for {listing(parts[:1]) or 'a node'}, which is not declared."
+        )
     node = by_name[parts[0]]
     if node.table:
         raise InputError(f"{where}: {node.name!r} has two tables.")
@@ -99,7 +101,9 @@ class _Table:
             values = numbers(entry[len(entry.type) : -1], where, self.node.name)
             needed = size if entry.type == "DEFAULT" else table.size
             if values.size != needed:
-                raise InputError(f"{where}: this entry of {self.node.name!r} has {values.size:,} numbers, not {needed:,}.")
+                raise InputError(
+                    f"{where}: this entry of {self.node.name!r} has {values.size:,} numbers, not {needed:,}."
+                )
             if entry.type == "DEFAULT":
                 default = values
             else:  # in a flat table, the node's own state varies slowest
@@ -128,7 +132,9 @@ class _Table:
         size = len(self.node.states)
         values = numbers(" nan ".join((*texts, "")), place(self.label, entry.line), self.node.name)
         if values.size != len(rows) * (size + 1) or not np.isnan(values[size :: size + 1]).all():
-            i, found = next((i, n) for i, text in enumerate(texts) if (n := len(text.replace(",", " ").split())) != size)
+            i, found = next(
+                (i, n) for i, text in enumerate(texts) if (n := len(text.replace(",", " ").split())) != size
+            )
             raise InputError(
                 f"{place(self.label, _line(entry, i))}: the row ({labels[i]}) of {self.node.name!r} has "
                 f"{found} numbers, not {size}."

@@ -76,13 +76,13 @@ class Interpreter:
         if gaps.any() or texts.has_nulls():
             found = texts.filter(gaps).unique().to_list() + [""] * texts.has_nulls()
             self.gaps[column.name] = sorted({*self.gaps.get(column.name, ()), *found})
-            texts = texts.set(gaps.fill_null(False), None)  # type: ignore[arg-type]
+            texts = texts.set(gaps.fill_null(False), None)
         return texts
 
     def _decimal_marks(self, name: str, texts: pl.Series, strays_allowed: bool) -> str | None:
         """The marks under which the column is numbers: ".", ",", both, or "" where it makes no difference."""
         head = texts.head(200)
-        if self.kinds.get(name) == "categorical" or (len(head) and head.str.contains(r"\d").mean() < 0.5):  # type: ignore[operator]
+        if self.kinds.get(name) == "categorical" or 2 * head.str.contains(r"\d").sum() < len(head):
             return None
         if not texts.cast(pl.Float64, strict=False).has_nulls():
             pointed = texts.filter(texts.str.contains(".", literal=True))
@@ -103,7 +103,7 @@ class Interpreter:
             odd = texts.filter(read[marks].is_null()).filter(other.is_not_null())[0]
             if not self.decimal:
                 raise InputError(
-                    f"{self.label}: {name!r} mixes decimal points and decimal commas, as in {odd!r}. Write them one way."
+                    f"{self.label}: {name!r} mixes decimal points and decimal commas, as in {odd!r}. Use one."
                 )
         return marks
 

@@ -28,19 +28,37 @@ from mutua.tables.table import Table
 HELD_TEXT = 2**28
 CHUNK = 2**24
 _FIRST_CHUNK = 2**20
-_SIGNATURES = {b"PK\3\4": "a zip archive or an Excel workbook", b"PAR1": "a Parquet file", b"\x1f\x8b\x08": "gzipped",
-               b"\xd0\xcf\x11\xe0": "an old Excel workbook", b"%PDF": "a PDF", b"\x89PNG": "a picture"}  # fmt: skip
+_SIGNATURES = {
+    b"PK\3\4": "a zip archive or an Excel workbook",
+    b"PAR1": "a Parquet file",
+    b"\x1f\x8b\x08": "gzipped",
+    b"\xd0\xcf\x11\xe0": "an old Excel workbook",
+    b"%PDF": "a PDF",
+    b"\x89PNG": "a picture",
+}
 
 
 def read(
-    path: Path, weights: Any = None, counts: Any = None, kinds: Mapping[str, str] | None = None, missing: Any = None,
-    encoding: str | None = None, decimal: str | None = None, day_first: bool | None = None,
-) -> Table:  # fmt: skip
+    path: Path,
+    weights: Any = None,
+    counts: Any = None,
+    kinds: Mapping[str, str] | None = None,
+    missing: Any = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+) -> Table:
     with reading(path.name, "delimited text"):
         text = _Text.of(path, encoding)
         layout = text.layout
         interpreter = interpreter_for(
-            path.name, layout.names, kinds, missing=missing, decimal=decimal, day_first=day_first, separator=text.separator
+            path.name,
+            layout.names,
+            kinds,
+            missing=missing,
+            decimal=decimal,
+            day_first=day_first,
+            separator=text.separator,
         )
         batches = _TextBatches(text, interpreter)
         frame = batches.whole()
@@ -90,7 +108,9 @@ class _Text:
         del head, whole_lines
         start = next(text.chunks(), (0, ""))[1]
         if start.count("\0") > len(start) / 10 or re.match(r"\s*(<[?!a-zA-Z][^,;\t]*\n|[\[{]\s*[\"{\[])", start):
-            raise InputError(f"{path.name} is not a table of delimited text. Is it HTML, XML, JSON, binary, or UTF-16 with no mark?")
+            raise InputError(
+                f"{path.name} is not a table of delimited text. Is it HTML, XML, JSON, binary, or UTF-16 with no mark?"
+            )
         if declared := re.match(r'"?sep=(.)"?\n', start):
             start, text.skipped_lines = start[declared.end() :], 1
         with text.refusing_long_fields():
@@ -108,7 +128,9 @@ class _Text:
         try:
             yield
         except csv.Error as error:
-            raise InputError(f"{self.path.name} cannot be read as delimited text: {error}. Is a quote left open?") from None
+            raise InputError(
+                f"{self.path.name} cannot be read as delimited text: {error}. Is a quote left open?"
+            ) from None
 
     def chunks(self) -> Iterator[tuple[int, str]]:
         """Whole records of the data, with the number of the line before each chunk."""
@@ -121,7 +143,9 @@ class _Text:
                 chunk += self._rest_of_record(stream, chunk)
                 total += len(chunk)
                 if total > limits.UNPACKED_BYTES and files.is_gzipped(self.path):
-                    raise InputError(f"{self.path.name} unpacks to more than the limit of {limits.UNPACKED_BYTES // 2**30} GiB.")
+                    raise InputError(
+                        f"{self.path.name} unpacks to more than the limit of {limits.UNPACKED_BYTES // 2**30} GiB."
+                    )
                 yield line, chunk.removeprefix("\ufeff")
                 line, size = line + chunk.count("\n"), CHUNK
 
@@ -148,8 +172,14 @@ class _Text:
                     return None
             else:
                 # polars pads a short row in silence, so see that every separator is accounted for.
-                quoted = [c.str.count_matches(self.separator, literal=True).sum() for c in frame if c.dtype == pl.String and '"' in chunk]
-                if not frame[names[-1]].has_nulls() or chunk.count(self.separator) - sum(quoted) == len(frame) * (len(names) - 1):
+                quoted = [
+                    c.str.count_matches(self.separator, literal=True).sum()
+                    for c in frame
+                    if c.dtype == pl.String and '"' in chunk
+                ]
+                if not frame[names[-1]].has_nulls() or chunk.count(self.separator) - sum(quoted) == len(frame) * (
+                    len(names) - 1
+                ):
                     return frame
         frame = pl.DataFrame(dict(zip(names, zip(*self._checked_rows(line, chunk)))), dict.fromkeys(names, pl.String))
         try:
@@ -167,8 +197,9 @@ class _Text:
                 if len(row) != len(names):
                     if "".join(row[len(names) if len(row) >= needed else 0 :]).strip():
                         raise InputError(
-                            f"{self.path.name}, line {line + start + 1}: the row has {plural(len(row), 'field')}, but the "
-                            f"header has {len(names)}." + (" Is a quote left open?" if records.line_num > start + 1 else "")
+                            f"{self.path.name}, line {line + start + 1}: the row has {plural(len(row), 'field')}, "
+                            f"but the header has {len(names)}."
+                            + (" Is a quote left open?" if records.line_num > start + 1 else "")
                         )
                     row = (row + [""] * len(names))[: len(names)]
                 if row[-1].endswith("\n") and records.line_num >= lines and not chunk.rstrip().endswith('"'):
@@ -210,12 +241,15 @@ class _TextBatches(Batches):
                 break
         if not frames:
             raise InputError(f"{self.text.path.name} has no rows.")
-        return pl.concat(frames, rechunk=False)  # type: ignore[type-var, return-value]
+        return pl.concat(frames, rechunk=False)  # type: ignore[type-var]
 
     def settle(self) -> None:
         """Choose the readings from the first rows, which later batches must then fit."""
         frame = pl.concat([self._text_frame(*chunk) for chunk in islice(self.text.chunks(), 2)])
-        self.readings, self.types = self.interpreter.readings(frame, strays_allowed=False), _plain_types(frame, self.interpreter)
+        self.readings, self.types = (
+            self.interpreter.readings(frame, strays_allowed=False),
+            _plain_types(frame, self.interpreter),
+        )
         self.names = [name for name in self.names if name not in self.text.layout.nameless or frame[name].count()]
         self.text.layout.notes.append("The file is large, so it is read in batches. Empty rows are skipped.")
 
@@ -225,7 +259,9 @@ class _TextBatches(Batches):
             for line, chunk in self.text.chunks():
                 frame = self.text.frame(line, chunk, self.types)
                 frame = without_empty_rows(self._text_frame(line, chunk) if frame is None else frame)
-                yield parts_from(pl.DataFrame([frame[name] for name in names]), self.interpreter, self.readings, first_row)
+                yield parts_from(
+                    pl.DataFrame([frame[name] for name in names]), self.interpreter, self.readings, first_row
+                )
                 first_row += len(frame)
 
 
@@ -235,7 +271,11 @@ def _plain_types(frame: pl.DataFrame, interpreter: Interpreter) -> dict[str, Any
     small, floats = frame.cast(pl.Int8, strict=False), frame.cast(pl.Float64, strict=False)
     points_may_group = interpreter.separator != "," or interpreter.decimal == ","
     for texts, tiny, values in zip(frame, small, floats):
-        if texts.has_nulls() and not texts.count() or values.null_count() > texts.null_count() or texts.name in interpreter.kinds:
+        if (
+            (texts.has_nulls() and not texts.count())
+            or values.null_count() > texts.null_count()
+            or texts.name in interpreter.kinds
+        ):
             continue
         if tiny.null_count() == texts.null_count() and tiny.n_unique() < 50:
             types[texts.name] = pl.Int8

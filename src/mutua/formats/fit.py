@@ -17,11 +17,16 @@ def read(path: Path) -> Mixture:
     except (RecursionError, ValueError) as error:
         raise InputError(f"{path.name} is not a stored mixture: {error}") from None
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
-        raise InputError(f"{path.name} is not a stored mixture. The only JSON that mutua reads is what --save-fit writes.")
+        raise InputError(
+            f"{path.name} is not a stored mixture. The only JSON that mutua reads is what --save-fit writes."
+        )
     if stored.get("version") != VERSION:
-        raise InputError(f"{path.name} has format version {stored.get('version')!r}, and this mutua reads {VERSION}. Upgrade mutua.")
+        raise InputError(
+            f"{path.name} has format version {stored.get('version')!r}, and this mutua reads {VERSION}. Upgrade mutua."
+        )
     kinds = {"weights": list, "means": list, "covariances": list, "coordinates": list, "evidence": dict, "notes": list}
-    stored = {"evidence": {}, "notes": []} | stored
+    stored.setdefault("evidence", {})
+    stored.setdefault("notes", [])
     if wrong := [key for key, kind in kinds.items() if not isinstance(stored.get(key), kind)]:
         raise InputError(f"{path.name}: {wrong[0]!r} is missing or of the wrong type.")
     try:

@@ -21,7 +21,11 @@ def read_nodes(text: str, label: str) -> list[Node]:
     if root.tag != "smile":
         raise InputError(f"{label} is not a GeNIe file: its root element is {root.tag!r}, not 'smile'.")
     elements = root.findall("nodes/*")
-    other = [(e.get("id", ""), "utility" if e.tag == "mau" else e.tag, line_of(e)) for e in elements if e.tag not in _STORED_IN]
+    other = [
+        (e.get("id", ""), "utility" if e.tag == "mau" else e.tag, line_of(e))
+        for e in elements
+        if e.tag not in _STORED_IN
+    ]
     temporal = [(e.get("id", ""), "temporal", line_of(e)) for e in elements if "dynamic" in e.attrib]
     refuse_nodes(other + temporal, label)
     nodes = []
@@ -64,4 +68,4 @@ def _noisy_max(node: Node, parameters: Array, strengths: Array, parent_states: S
             raise InputError(f"{where}: the strengths of {node.name!r} do not list each state of {parent!r} once.")
         combined = (combined[:, None] * tails[start + np.argsort(order)]).reshape(-1, size)
         start += len(states)
-    return np.maximum(-np.diff(combined, append=0.0), 0.0)
+    return np.asarray(np.maximum(-np.diff(combined, append=0.0), 0.0))

@@ -10,16 +10,7 @@ from lark import Token
 
 from mutua.core.errors import InputError
 from mutua.core.types import Array, Names
-from mutua.formats.syntax import (
-    STRING,
-    check_nesting,
-    numbers,
-    parse,
-    refuse_nodes,
-    row_lines,
-    without_comments,
-    words,
-)
+from mutua.formats.syntax import STRING, check_nesting, numbers, parse, refuse_nodes, row_lines, without_comments, words
 from mutua.networks.nodes import Node, place
 
 _GRAMMAR = rf"""

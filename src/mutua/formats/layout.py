@@ -40,7 +40,9 @@ def find_layout(head: Sequence[Sequence[str]], label: str, width: int) -> Layout
     body = rows[len(rows) // 2 :][:30]
     live = set().union(*(filled for _, _, filled in body))
     counts = [(filled, _numbers(row)) for _, row, filled in body]
-    numeric = {i for i in live if 2 * sum(i in numbers for _, numbers in counts) > sum(i in filled for filled, _ in counts)}
+    numeric = {
+        i for i in live if 2 * sum(i in numbers for _, numbers in counts) > sum(i in filled for filled, _ in counts)
+    }
 
     def is_header(k: int) -> bool:
         at, row, filled = rows[k]
@@ -58,14 +60,18 @@ def find_layout(head: Sequence[Sequence[str]], label: str, width: int) -> Layout
     at, header, _ = rows[k]
     layout = Layout([], at + 1)
     if k:
-        layout.notes.append(f"Skipped above the header: {listing((''.join(row).strip() for _, row, _ in rows[:k]), 3)}.")
+        layout.notes.append(
+            f"Skipped above the header: {listing((''.join(row).strip() for _, row, _ in rows[:k]), 3)}."
+        )
     # Whole numbers, such as years, can be names. Fractions are data.
     if numeric and numeric <= _numbers(header) and any(re.search(r"\d[.,]\d*[1-9]", header[i]) for i in numeric):
         header, layout.first_row = [], at
         layout.notes.append("The first row is data, so the columns are named by their position.")
     elif len(rows) > k + 3 and _is_units(rows[k + 1][1], numeric):
         layout.first_row = rows[k + 1][0] + 1
-        layout.notes.append(f"The row below the header is read as units and skipped: {listing(filter(None, rows[k + 1][1]), 4)}.")
+        layout.notes.append(
+            f"The row below the header is read as units and skipped: {listing(filter(None, rows[k + 1][1]), 4)}."
+        )
     cells = [" ".join(cell.split()) if "\n" in cell else cell.strip() for cell in header]
     if len(cells) == width - 1 > 1 and width - 1 in live:  # R leaves its row names without a heading
         cells.insert(0, "")
@@ -103,7 +109,11 @@ def trimmed(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     unused = [name for name in layout.nameless if not len(without_empty_rows(full.select(full[name])))]
     full = pl.DataFrame([column for column in full if column.name not in unused])
     for column in full.get_columns()[:3] if len(full) > 2 else ():
-        if column.dtype == pl.String and column.tail(1).str.contains(_TOTAL)[0] and column.str.contains(_TOTAL).sum() == 1:
+        if (
+            column.dtype == pl.String
+            and column.tail(1).str.contains(_TOTAL)[0]
+            and column.str.contains(_TOTAL).sum() == 1
+        ):
             rest = [str(cell or "").strip() for cell in full.row(-1)]
             if len(_filled(rest) - _numbers(rest)) == 1:
                 layout.notes.append(f"The last row, {column[-1].strip()!r}, is read as totals and skipped.")

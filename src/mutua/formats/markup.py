@@ -33,7 +33,9 @@ def parse_xml(text: str, label: str) -> Element:
         parser.Parse(text, True)
     except expat.ExpatError as error:
         cut = " Is the file cut short?" if error.lineno >= text.rstrip().count("\n") > 0 else ""
-        raise InputError(f"{label}, line {error.lineno}: not valid XML ({expat.ErrorString(error.code)}).{cut}") from None
+        raise InputError(
+            f"{label}, line {error.lineno}: not valid XML ({expat.ErrorString(error.code)}).{cut}"
+        ) from None
     return builder.close()
 
 

@@ -121,5 +121,7 @@ def _function(node: Node, values: dict[str, Token], where: str, _parent_states: 
                     above = np.searchsorted(sign * edges[1:-1], amount, "right" if sign > 0 else "left")
                     known[text] = node.states[above]
     else:
-        known |= {level: state for level, state in zip(_words(values, "levels"), node.states) if level not in node.states}
+        known |= {
+            level: state for level, state in zip(_words(values, "levels"), node.states) if level not in node.states
+        }
     return deterministic_table([known.get(result, result) for result in results], node.states, where, node.name)

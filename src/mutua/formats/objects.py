@@ -48,7 +48,9 @@ def _pgmpy(model: Any) -> Source:
             if set(listed) == set(states[parent]):
                 tables[node] = tables[node].take([listed.index(state) for state in states[parent]], axis)
             elif listed != list(range(len(states[parent]))):
-                raise InputError(f"The table of the pgmpy node {node!r} has other states for {parent!r} than {parent!r} has.")
+                raise InputError(
+                    f"The table of the pgmpy node {node!r} has other states for {parent!r} than {parent!r} has."
+                )
     return Network(states, parents, tables)
 
 

@@ -19,7 +19,9 @@ BATCH_BYTES = 2**26
 _WIDTHS = {pl.Boolean: 1, pl.Int8: 1, pl.UInt8: 1, pl.Int16: 2, pl.Int32: 4, pl.Float32: 4, pl.String: 24}
 
 
-def read(path: Path, weights: Any = None, counts: Any = None, kinds: Mapping[str, str] | None = None, missing: Any = None) -> Table:
+def read(
+    path: Path, weights: Any = None, counts: Any = None, kinds: Mapping[str, str] | None = None, missing: Any = None
+) -> Table:
     label = path.resolve().name
     with reading(label, "Parquet"):
         batches = _ParquetBatches(_files(path), path.is_dir(), label, kinds, missing)
@@ -27,31 +29,41 @@ def read(path: Path, weights: Any = None, counts: Any = None, kinds: Mapping[str
         if batches.row_bytes * sum(batches.heights) > HELD_BYTES:
             return table_from(batches, batches.interpreter, notes, weights, counts)
         frames = [batches.scan(file, batches.names).collect() for file in batches.files]
-        return table_from(parts_from(pl.concat(frames, rechunk=False), batches.interpreter, {}), batches.interpreter, notes, weights, counts)
+        return table_from(
+            parts_from(pl.concat(frames, rechunk=False), batches.interpreter, {}),
+            batches.interpreter,
+            notes,
+            weights,
+            counts,
+        )
 
 
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     found = sorted(
-        file for file in path.rglob("*")
-        if file.suffix.lower() in (".parquet", ".pq") and file.is_file()
+        file
+        for file in path.rglob("*")
+        if file.suffix.lower() in (".parquet", ".pq")
+        and file.is_file()
         and not any(part[0] in "._" for part in file.relative_to(path).parts)
-    )  # fmt: skip
+    )
     if not found:
         raise InputError(f"{path} is a folder with no Parquet files in it.")
     return found
 
 
 class _ParquetBatches(Batches):
-    def __init__(self, files: list[Path], hive: bool, label: str, kinds: Mapping[str, str] | None, missing: Any) -> None:
+    def __init__(
+        self, files: list[Path], hive: bool, label: str, kinds: Mapping[str, str] | None, missing: Any
+    ) -> None:
         self.files, self.hive = [file.resolve() for file in files], hive
         schemas = [self._lazy(file).collect_schema() for file in self.files]
         self.heights = [self._lazy(file).select(pl.len()).collect().item() for file in self.files]
         self.schema = _common_schema(schemas, self.files, self.heights, label)
         self.nested = [name for name, dtype in self.schema.items() if dtype.is_nested()]
         self.names = [name for name in self.schema if name not in self.nested]
-        self.row_bytes = sum(_WIDTHS.get(self.schema[name].base_type(), 8) for name in self.names) or 1  # type: ignore[arg-type]
+        self.row_bytes = sum(_WIDTHS.get(self.schema[name].base_type(), 8) for name in self.names) or 1
         self.interpreter: Interpreter = interpreter_for(label, self.names, kinds, missing=missing)
 
     def _lazy(self, file: Path) -> pl.LazyFrame:
@@ -71,7 +83,9 @@ class _ParquetBatches(Batches):
                     yield parts_from(self.scan(file, names).slice(first, step).collect(), self.interpreter, {})
 
 
-def _common_schema(schemas: list[pl.Schema], files: list[Path], heights: list[int], label: str) -> dict[str, pl.DataType]:
+def _common_schema(
+    schemas: list[pl.Schema], files: list[Path], heights: list[int], label: str
+) -> dict[str, pl.DataType]:
     """Files may store a column as different kinds of number, or with no type where it is all gaps."""
     common, first_row = dict(schemas[0]), 1
     for schema, file, height in zip(schemas, files, heights):
@@ -86,6 +100,8 @@ def _common_schema(schemas: list[pl.Schema], files: list[Path], heights: list[in
             elif all(kind in (pl.String, pl.Categorical, pl.Enum) for kind in kinds):
                 common[name] = pl.String()
             else:
-                raise InputError(f"{label}: {name!r} changes from {common[name]} to {dtype} at row {first_row:,}, in {file.name}.")
+                raise InputError(
+                    f"{label}: {name!r} changes from {common[name]} to {dtype} at row {first_row:,}, in {file.name}."
+                )
         first_row += height
     return {name: pl.String() if dtype in (pl.Categorical, pl.Enum) else dtype for name, dtype in common.items()}

@@ -21,14 +21,29 @@ if TYPE_CHECKING:
 
 # Each extension's module. A network's has `read_nodes(text, label)`; the others have `read(path, **options)`.
 NETWORK_FORMATS = {
-    "bif": "bif", "net": "hugin", "xdsl": "genie", "dne": "netica", "dnet": "netica",
-    "xml": "xmlbif", "xmlbif": "xmlbif", "bifxml": "xmlbif",
-}  # fmt: skip
+    "bif": "bif",
+    "net": "hugin",
+    "xdsl": "genie",
+    "dne": "netica",
+    "dnet": "netica",
+    "xml": "xmlbif",
+    "xmlbif": "xmlbif",
+    "bifxml": "xmlbif",
+}
 OTHER_FORMATS = {
-    "csv": "delimited", "tsv": "delimited", "tab": "delimited", "txt": "delimited",
-    "xlsx": "workbook", "xlsm": "workbook", "xlsb": "workbook", "xls": "workbook", "ods": "workbook",
-    "parquet": "parquet", "pq": "parquet", "json": "fit",
-}  # fmt: skip
+    "csv": "delimited",
+    "tsv": "delimited",
+    "tab": "delimited",
+    "txt": "delimited",
+    "xlsx": "workbook",
+    "xlsm": "workbook",
+    "xlsb": "workbook",
+    "xls": "workbook",
+    "ods": "workbook",
+    "parquet": "parquet",
+    "pq": "parquet",
+    "json": "fit",
+}
 
 
 def read(path: str | os.PathLike[str], **options: Any) -> Source:
@@ -57,7 +72,9 @@ def read(path: str | os.PathLike[str], **options: Any) -> Source:
     if unknown := [name for name in options if name not in accepted]:
         takes = f"It takes {listing(accepted)}." if accepted else "It takes none."
         raise InputError(f"The option {unknown[0]!r} does not apply to {file.name}. {takes}")
-    return reader(file, **options)
+    source = reader(file, **options)
+    source.origin = file.resolve()
+    return source
 
 
 def _read_network(path: Path, encoding: str | None = None, memory_limit: float = limits.NETWORK_MEMORY) -> Source:
@@ -98,7 +115,11 @@ def as_table(thing: Any) -> "Table":
     """A table, where a bare vector is also one: a column named after its Series, or x0."""
     from mutua.tables.table import Table
 
-    vector = len(thing.shape) == 1 if hasattr(thing, "shape") else isinstance(thing, list | tuple) and not any(map(np.iterable, thing[:1]))
+    vector = (
+        len(thing.shape) == 1
+        if hasattr(thing, "shape")
+        else isinstance(thing, list | tuple) and not any(map(np.iterable, thing[:1]))
+    )
     source = as_source({str(getattr(thing, "name", None) or "x0"): thing} if vector else thing)
     if not isinstance(source, Table):
         raise InputError(f"{source.label} is not a table of data.")

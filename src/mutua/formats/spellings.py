@@ -41,7 +41,11 @@ def _microseconds() -> pl.Expr:
     """The time of day, from the groups of `_CLOCK`."""
     hours, half = pl.col("h").cast(pl.Int64, strict=False), pl.col("half").str.to_lowercase()
     hours = pl.when(half.is_null()).then(hours).otherwise(hours % 12 + 12 * (half == "pm"))
-    seconds = hours * 3600 + pl.col("m").cast(pl.Int64, strict=False) * 60 + pl.col("s").cast(pl.Float64, strict=False).fill_null(0)
+    seconds = (
+        hours * 3600
+        + pl.col("m").cast(pl.Int64, strict=False) * 60
+        + pl.col("s").cast(pl.Float64, strict=False).fill_null(0)
+    )
     return pl.when(hours <= 24).then((seconds * 1e6).round().cast(pl.Int64))
 
 
@@ -61,7 +65,7 @@ def dates(texts: pl.Series, form: str) -> pl.Series:
 
 
 def date_formats(texts: pl.Series) -> list[str]:
-    """The formats that read the most of a column, if that is nearly all. There are two where day and month could swap."""
+    """The formats that read the most of a column, if that is nearly all: two, where day and month could swap."""
     days = texts.head(50).str.extract(_STAMP, 1)
     for shape, forms in _DATES.items():
         if 2 * days.str.contains(shape).sum() > len(days):

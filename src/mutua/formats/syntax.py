@@ -62,7 +62,9 @@ def numbers(text: str, where: str, node: str) -> Array:
     try:
         return np.fromiter(map(float, pieces), np.float64, len(pieces))
     except ValueError as error:
-        raise InputError(f"{where}: the table of {node!r} holds {str(error).partition(': ')[2][:40]}, not a number.") from None
+        raise InputError(
+            f"{where}: the table of {node!r} holds {str(error).partition(': ')[2][:40]}, not a number."
+        ) from None
 
 
 def check_nesting(text: str, label: str) -> None:

@@ -31,18 +31,24 @@ def interpreter_for(label: str, names: Sequence[str], kinds: Mapping[str, str] |
     return Interpreter(label, checked_kinds(kinds, names, label), **options)
 
 
-def parts_from(frame: pl.DataFrame, interpreter: Interpreter, readings: Mapping[str, Reading], first_row: int | None = None) -> Parts:
+def parts_from(
+    frame: pl.DataFrame, interpreter: Interpreter, readings: Mapping[str, Reading], first_row: int | None = None
+) -> Parts:
     """`first_row` is given for a batch, whose cells must fit readings that were chosen without them."""
     row_name = None if first_row is None else lambda row: f"data row {first_row + row + 1:,}"
     columns = frame.get_columns()
     raws = parallel(
-        lambda column: interpreter.raw(column, readings.get(column.name), row_name), columns, 10.0 * frame.width * (len(frame) - 20_000)
+        lambda column: interpreter.raw(column, readings.get(column.name), row_name),
+        columns,
+        10.0 * frame.width * (len(frame) - 20_000),
     )
     return [((column.name,), raw) for column, raw in zip(columns, raws)]
 
 
-def table_from(data: Parts | Partitions, interpreter: Interpreter, notes: Sequence[str], weights: Any, counts: Any) -> Table:
+def table_from(
+    data: Parts | Partitions, interpreter: Interpreter, notes: Sequence[str], weights: Any, counts: Any
+) -> Table:
     held = data if isinstance(data, Partitions) else Prepared(data)
     table = Table.borrowing(held, weights, counts, interpreter.kinds, interpreter.label)
-    table.notes, table.column_notes, table.missing_spellings = tuple(notes), interpreter.notes, interpreter.gaps
+    table.notes, table.column_notes, table.missing_spellings = (tuple(notes), interpreter.notes, interpreter.gaps)
     return table

@@ -16,20 +16,32 @@ from mutua.tables.table import Table
 
 
 def read(
-    path: Path, weights: Any = None, counts: Any = None, kinds: Mapping[str, str] | None = None, missing: Any = None,
-    sheet: str | int | None = None, decimal: str | None = None, day_first: bool | None = None,
-) -> Table:  # fmt: skip
+    path: Path,
+    weights: Any = None,
+    counts: Any = None,
+    kinds: Mapping[str, str] | None = None,
+    missing: Any = None,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+) -> Table:
     with reading(path.name, "a workbook"):
         try:
             _check_size(path)
             grid, notes = _grid(fastexcel.read_excel(path), sheet, path.name)
         except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
             cause = str(error).splitlines()[0][:200]
-            raise InputError(f"{path.name} is not a workbook that can be read ({cause}). Does its extension fit?") from None
-        layout = find_layout([[cell or "" for cell in row] for row in grid.head(HEAD_ROWS).rows()], path.name, grid.width)
+            raise InputError(
+                f"{path.name} is not a workbook that can be read ({cause}). Does its extension fit?"
+            ) from None
+        layout = find_layout(
+            [[cell or "" for cell in row] for row in grid.head(HEAD_ROWS).rows()], path.name, grid.width
+        )
         grid.columns = layout.names
         frame = trimmed(grid[layout.first_row :], layout)
-        interpreter = interpreter_for(path.name, frame.columns, kinds, missing=missing, decimal=decimal, day_first=day_first)
+        interpreter = interpreter_for(
+            path.name, frame.columns, kinds, missing=missing, decimal=decimal, day_first=day_first
+        )
         parts = parts_from(frame, interpreter, interpreter.readings(frame, strays_allowed=True))
         return table_from(parts, interpreter, notes + layout.notes, weights, counts)
 

@@ -31,13 +31,17 @@ def points_of(table: Table, columns: Sequence[str] | None) -> tuple[Names, Array
         raise InputError("A mixture cannot be fitted with survey weights. Counts will do.")
     held, notes = table.rows.in_memory(names), list(table.notes_on(names))
     raws = [held.raw(name, slice(None)) for name in names]
-    points = np.column_stack([raw.values[0] + float(raw.origin) for raw in raws if isinstance(raw, Numbers)]).astype(np.float64)
+    points = np.column_stack([raw.values[0] + float(raw.origin) for raw in raws if isinstance(raw, Numbers)]).astype(
+        np.float64
+    )
     if len(held.block.weights):
         if held.size.rows > _MOST_ROWS:
             raise InputError(f"The counts add up to {held.size.rows:,} rows; the limit for a fit is {_MOST_ROWS:,}.")
         points = np.repeat(points, held.block.weights.astype(np.int64), axis=0)
     if np.isinf(points).any():
-        raise InputError(f"{names[int(np.isinf(points).any(axis=0).argmax())]!r} holds infinity, which no Gaussian can fit.")
+        raise InputError(
+            f"{names[int(np.isinf(points).any(axis=0).argmax())]!r} holds infinity, which no Gaussian can fit."
+        )
     complete = ~np.isnan(points).any(axis=1)
     if columns is None and (unused := table.others(*names)):
         notes.append(f"Left out, because they are not numeric: {listing(unused)}.")
@@ -58,7 +62,9 @@ def _floors(points: Array) -> Array:
 
 def fit(points: Array, components: int | None, names: Names) -> tuple[Array, Array, Array]:
     """Weights, means and covariances, with the components in order along the first column."""
-    if components is not None and (isinstance(components, bool) or not isinstance(components, Integral) or components < 1):
+    if components is not None and (
+        isinstance(components, bool) or not isinstance(components, Integral) or components < 1
+    ):
         raise InputError(f"The number of components must be a whole number from 1, not {components!r}.")
     if len(names) > limits.MIXTURE_DIMENSIONS:
         raise InputError(f"There are {len(names):,} columns; the limit for a mixture is {limits.MIXTURE_DIMENSIONS:,}.")
@@ -77,7 +83,11 @@ def fit(points: Array, components: int | None, names: Names) -> tuple[Array, Arr
     unit = np.sqrt(_floors(standard))
     model = _best(standard, unit, components) if components else _least_bic(standard, unit, len(distinct))
     order, scale = np.lexsort(model.means_.T[::-1]), unit * spread
-    return model.weights_[order], centre + model.means_[order] * scale, model.covariances_[order] * np.outer(scale, scale)
+    return (
+        model.weights_[order],
+        centre + model.means_[order] * scale,
+        model.covariances_[order] * np.outer(scale, scale),
+    )
 
 
 def _least_bic(standard: Array, unit: Array, distinct: int) -> Any:
@@ -110,16 +120,25 @@ def _best(standard: Array, unit: Array, count: int) -> Any:
             nearest = ((centres**2).sum(axis=1) - 2 * part @ centres.T).argmin(axis=1)
             variances = ((part - centres[nearest]) ** 2).mean(axis=0) / unit**2 + 1
             model = GaussianMixture(
-                count, reg_covar=1.0, tol=1e-4, max_iter=40, warm_start=True, init_params="random_from_data", random_state=0,
-                weights_init=np.full(count, 1 / count), means_init=centres / unit,
+                count,
+                reg_covar=1.0,
+                tol=1e-4,
+                max_iter=40,
+                warm_start=True,
+                init_params="random_from_data",
+                random_state=0,
+                weights_init=np.full(count, 1 / count),
+                means_init=centres / unit,
                 precisions_init=np.tile(np.diag(1 / variances), (count, 1, 1)),
-            )  # fmt: skip
+            )
             try:
                 starts.append(model.fit(part / unit))
             except ValueError:  # a covariance lost its rank
                 continue
         if not starts:
-            raise InputError(f"{plural(count, 'component')} cannot be fitted: some columns are exact functions of the others.")
+            raise InputError(
+                f"{plural(count, 'component')} cannot be fitted: some columns are exact functions of the others."
+            )
         best = max(starts, key=lambda model: (_is_sound(model, len(standard)), round(model.lower_bound_, 8)))
         return best.set_params(tol=max(1e-3 / len(standard), 1e-6), max_iter=300).fit(standard / unit)
 
@@ -128,7 +147,9 @@ def bic(gaussians: Gaussians, points: Array) -> float:
     """Lower is better."""
     count, dimensions = gaussians.means.shape
     step = max(2**22 // (count * dimensions), 1)
-    likelihood = sum(np.logaddexp.reduce(gaussians.log_joint(points[i : i + step])).sum() for i in range(0, len(points), step))
+    likelihood = sum(
+        np.logaddexp.reduce(gaussians.log_joint(points[i : i + step])).sum() for i in range(0, len(points), step)
+    )
     parameters = count * (1 + dimensions + dimensions * (dimensions + 1) / 2) - 1
     return float(parameters * math.log(len(points)) - 2 * likelihood)
 

@@ -72,7 +72,9 @@ class Gaussians:
         from mutua.mixtures.sobol import uncertainty
 
         # By the other route, H(X) is integrated with log p(x | z) as a control, whose mean is H(X | Z).
-        left, error = uncertainty(self.weights, reduced.means, reduced.factors, posterior, share * (tolerance or SAMPLING_TOLERANCE))
+        left, error = uncertainty(
+            self.weights, reduced.means, reduced.factors, posterior, share * (tolerance or SAMPLING_TOLERANCE)
+        )
         return Integral(self.prior_entropy() - left, error, "quasi-Monte Carlo")
 
     def _reduced(self) -> Self:
@@ -95,5 +97,5 @@ def _triangular(roots: Array) -> Array:
     """The lower triangular L with L L' = R R' for each R, found without squaring their condition."""
     if not roots.shape[1]:
         return roots[:, :, :0]
-    lower = np.linalg.qr(roots.transpose(0, 2, 1), mode="r").transpose(0, 2, 1)
+    lower = np.asarray(np.linalg.qr(roots.transpose(0, 2, 1), mode="r")).transpose(0, 2, 1)
     return np.ascontiguousarray(lower * np.sign(np.diagonal(lower, axis1=1, axis2=2))[:, None, :])

@@ -1,15 +1,14 @@
 """A Gaussian mixture as a source. Every answer is a closed form plus a few terms of the form I(X; component)."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
-from numbers import Real
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mutua.core.answers import Estimate, Profile, Scores, Terms
+from mutua.core.answers import Estimate, Scores, Terms
 from mutua.core.errors import InputError, find, listing
 from mutua.core.source import Profiles, Source
 from mutua.core.threads import progress
@@ -42,7 +41,9 @@ class Mixture(Source):
             self.coordinates = (coordinates,) if isinstance(coordinates, str) else tuple(map(str, coordinates))
         self.variables = (*self.coordinates, COMPONENT)
         if not len(self.variables) == len(set(self.variables)) == dimensions + 1:
-            raise InputError(f"The coordinates need {dimensions} distinct names other than 'component', not {listing(self.coordinates)}.")
+            raise InputError(
+                f"Give {dimensions} distinct coordinates, none named 'component', not {listing(self.coordinates)}."
+            )
         self.occurring = self.weights.nonzero()[0]
         self.gaussians = Gaussians(*(array[self.occurring] for array in (self.weights, self.means, factors)))
         for array in self.weights, self.means, self.covariances:
@@ -57,9 +58,10 @@ class Mixture(Source):
         from mutua.formats.sources import as_table
         from mutua.mixtures.fitting import fit, points_of
 
-        names, points, notes = points_of(as_table(data), columns)
+        table = as_table(data)
+        names, points, notes = points_of(table, columns)
         mixture = cls(*fit(points, components, names), coordinates=names)
-        mixture.notes = notes
+        mixture.notes, mixture.origin = notes, table.origin
         return mixture
 
     @classmethod
@@ -88,7 +90,7 @@ class Mixture(Source):
     def sample(self, rows: int, seed: int = 0) -> dict[str, Array]:
         """Independent rows drawn from the mixture, as a dict of columns."""
         random, g = np.random.default_rng(seed), self.gaussians
-        drawn, points = random.choice(len(g.weights), rows, p=g.weights), random.standard_normal((rows, g.dimensions))
+        drawn, points = (random.choice(len(g.weights), rows, p=g.weights), random.standard_normal((rows, g.dimensions)))
         for k in range(len(g.weights)):
             points[drawn == k] = g.means[k] + points[drawn == k] @ g.factors[k].T
         return {**dict(zip(self.coordinates, points.T)), COMPONENT: self.occurring[drawn]}
@@ -112,14 +114,16 @@ class Mixture(Source):
             state = find(evidence[COMPONENT], [str(k) for k in range(len(weights))], "'component'", "state")
             logs[np.arange(len(weights)) != state] = -math.inf
         if logs.max() == -math.inf:
-            raise InputError(f"The evidence has probability 0: {listing(f'{k}={v}' for k, v in evidence.items())} cannot happen.")
+            raise InputError(
+                f"The evidence has probability 0: {listing(f'{k}={v}' for k, v in evidence.items())} cannot happen."
+            )
         standard = np.linalg.solve(ordered.factors[:, :n, :n], (point - ordered.means[:, :n])[:, :, None])
-        means, covariances = np.zeros((len(weights), len(rest))), np.tile(np.eye(len(rest)), (len(weights), 1, 1))
+        means, covariances = (np.zeros((len(weights), len(rest))), np.tile(np.eye(len(rest)), (len(weights), 1, 1)))
         means[self.occurring] = ordered.means[:, n:] + (ordered.factors[:, n:, :n] @ standard)[:, :, 0]
         covariances[self.occurring] = ordered.factors[:, n:, n:] @ ordered.factors[:, n:, n:].transpose(0, 2, 1)
         weights = np.exp(logs - logs.max())
         observed = type(self)(weights / weights.sum(), means, covariances, coordinates=rest)
-        observed.label, observed.notes = self.label, self.notes
+        observed.label, observed.notes, observed.origin = self.label, self.notes, self.origin
         observed.evidence = {**self.evidence, **{name: str(state) for name, state in evidence.items()}}
         return observed
 
@@ -171,14 +175,25 @@ class Mixture(Source):
         # The tolerance is shared among the integrals that one answer adds up.
         integrals = (1 if COMPONENT in y or all(COMPONENT in x for x in xs) else 3) + bool(given)
         separation = self._separation(tolerance, 1 / integrals)
-        found = [self._information(separation, x, y, given) for x in (progress(xs, len(xs), "Integrating") if len(xs) > 1 else xs)]
+        found = [
+            self._information(separation, x, y, given)
+            for x in (progress(xs, len(xs), "Integrating") if len(xs) > 1 else xs)
+        ]
         left = math.nan
         if (COMPONENT,) in (y, *xs):
             left = max(self._sum(separation, (1, (COMPONENT, *given)), (-1, given)).value, 0.0)
-        table = np.array([
-            (e.value, e.low, e.high, 0.0, *((left, len(self.weights)) if x == (COMPONENT,) else (math.nan, math.nan)))
-            for e, x in zip(found, xs)
-        ]).T  # fmt: skip
+        table = np.array(
+            [
+                (
+                    e.value,
+                    e.low,
+                    e.high,
+                    0.0,
+                    *((left, len(self.weights)) if x == (COMPONENT,) else (math.nan, math.nan)),
+                )
+                for e, x in zip(found, xs)
+            ]
+        ).T
         target = (left, len(self.weights)) if y == (COMPONENT,) else (math.nan, math.nan)
         return Scores(table[0], table[1], table[2], table[3], [e.method for e in found], table[4], table[5], *target)
 
@@ -188,15 +203,23 @@ class Mixture(Source):
 
     def terms(self, x: Names, y: Names, tolerance: float | None) -> Terms:
         if self._axes(x) and set(self._axes(x)) & set(self._axes(y)):
-            raise InputError("The two sides share a coordinate, so their information is infinite and has no decomposition.")
+            raise InputError(
+                "The two sides share a coordinate, so their information is infinite and has no decomposition."
+            )
         share = 1.0 if COMPONENT in x + y else 1 / 3
-        by_posterior, by_entropy = self._separation(tolerance, share), self._separation(tolerance, share, posterior=False)
+        by_posterior, by_entropy = (
+            self._separation(tolerance, share),
+            self._separation(tolerance, share, posterior=False),
+        )
         # A continuous side's route integrates entropies of X, and the component's route integrates its posterior.
         for_x, for_y = (by_posterior, by_entropy) if x == (COMPONENT,) else (by_entropy, by_posterior)
         h_x, x_given_y = self._sum(for_x, (1, x)).value, self._sum(for_x, (1, x + y), (-1, y)).value
         h_y, y_given_x = self._sum(for_y, (1, y)).value, self._sum(for_y, (1, x + y), (-1, x)).value
         first, second = "ZX" if x == (COMPONENT,) else "XZ" if y == (COMPONENT,) else "XY"
-        routes = {f"H({first}) - H({first}|{second})": h_x - x_given_y, f"H({second}) - H({second}|{first})": h_y - y_given_x}
+        routes = {
+            f"H({first}) - H({first}|{second})": h_x - x_given_y,
+            f"H({second}) - H({second}|{first})": h_y - y_given_x,
+        }
         joint = self._sum(by_posterior, (1, x + y)).value
         return Terms(self._information(by_posterior, x, y, ()), routes, h_x, h_y, x_given_y, y_given_x, joint)
 

@@ -11,13 +11,19 @@ from mutua.core.types import Array
 
 def checked(weights: ArrayLike, means: ArrayLike, covariances: ArrayLike) -> tuple[Array, Array, Array, Array]:
     """Weights (K), means (K, D), covariances (K, D, D) and their Cholesky factors."""
-    w, m, c = float_array(weights, "The weights"), float_array(means, "The means"), float_array(covariances, "The covariances")
+    w, m, c = (
+        float_array(weights, "The weights"),
+        float_array(means, "The means"),
+        float_array(covariances, "The covariances"),
+    )
     count = len(w) if w.ndim == 1 else 0
     if not 0 < count <= limits.MIXTURE_COMPONENTS:
-        raise InputError(f"The weights must be a list of 1 to {limits.MIXTURE_COMPONENTS:,} numbers, but their shape is {w.shape}.")
+        raise InputError(
+            f"The weights must be a list of 1 to {limits.MIXTURE_COMPONENTS:,} numbers, but their shape is {w.shape}."
+        )
     if m.ndim not in (1, 2) or len(m) != count or not 0 < m.size <= count * limits.MIXTURE_DIMENSIONS:
         raise InputError(
-            f"There are {count} components, so the means need the shape ({count},) or ({count}, dimensions), with at most "
+            f"With {count} components, the means need the shape ({count},) or ({count}, dimensions), with at most "
             f"{limits.MIXTURE_DIMENSIONS:,} dimensions, not {m.shape}."
         )
     m = m.reshape(count, -1)
@@ -31,7 +37,9 @@ def checked(weights: ArrayLike, means: ArrayLike, covariances: ArrayLike) -> tup
         )
     for name, values in ("weight", w), ("mean", m), ("covariance", c):
         if not np.abs(values).max() < 1e300:
-            raise InputError(f"The {name} of component {_first(~(np.abs(values) < 1e300))} is NaN, infinite or beyond 1e300.")
+            raise InputError(
+                f"The {name} of component {_first(~(np.abs(values) < 1e300))} is NaN, infinite or beyond 1e300."
+            )
     if w.min() < 0:
         raise InputError(f"The weight of component {_first(w < 0)} is negative ({w[_first(w < 0)]:g}).")
     total = float(w.sum())
@@ -49,7 +57,7 @@ def _factors(covariances: Array) -> Array:
     if not variances.min() > 0:
         k = _first(variances <= 0)
         raise InputError(f"The variance of component {k} must be positive, not {variances[k].min():g}.")
-    widths = np.sqrt(variances)[:, :, None]
+    widths: Array = np.sqrt(variances)[:, :, None]
     if covariances.shape[1] == 1:
         return widths
     lopsided = np.abs(covariances - covariances.transpose(0, 2, 1)) > 1e-6 * widths * widths.transpose(0, 2, 1)

@@ -32,28 +32,40 @@ def predictive_information(
     nats, scale = tolerance_in_nats(tolerance, unit) or QUADRATURE_TOLERANCE, per_nat(unit)
     centres, spreads = real_array(means, "The means"), real_array(variances, "The variances")
     if centres.ndim != 2 or not centres.shape[1] or np.abs(centres).max(initial=0) > 1e300:
-        raise InputError(f"The means must have the shape (candidates, draws) and be below 1e300; their shape is {centres.shape}.")
+        raise InputError(
+            f"The means must have the shape (candidates, draws) and be below 1e300; their shape is {centres.shape}."
+        )
     try:
         spreads = np.broadcast_to(spreads, centres.shape)
     except ValueError:
-        raise InputError(f"The variances have the shape {spreads.shape}, which does not fit the means' {centres.shape}.") from None
+        raise InputError(
+            f"The variances have the shape {spreads.shape}, which does not fit the means' {centres.shape}."
+        ) from None
     if spreads.min(initial=1) <= 0:
         candidate, draw = np.argwhere(spreads <= 0)[0]
-        raise InputError(f"The variance of candidate {candidate}, draw {draw} must be positive, not {spreads[candidate, draw]:g}.")
+        raise InputError(
+            f"The variance of candidate {candidate}, draw {draw} must be positive, not {spreads[candidate, draw]:g}."
+        )
     draws = centres.shape[1]
     shares = np.ones(draws) if weights is None else real_array(weights, "The weights")
     labels = np.arange(draws) if groups is None else np.asarray(groups)
     if shares.shape != (draws,) or labels.shape[:1] != (draws,):
         raise InputError(f"There are {draws} draws, so the weights and the groups each need {draws} entries.")
     if shares.min() < 0 or not shares.any():
-        raise InputError(f"The weights must be at least 0 and not all 0, but that of draw {shares.argmin()} is {shares.min():g}.")
-    labels = np.unique(labels.astype(str) if labels.dtype.kind == "O" else labels, axis=0, return_inverse=True)[1].ravel()
+        raise InputError(
+            f"The weights must be at least 0 and not all 0, but that of draw {shares.argmin()} is {shares.min():g}."
+        )
+    labels = np.unique(labels.astype(str) if labels.dtype.kind == "O" else labels, axis=0, return_inverse=True)[
+        1
+    ].ravel()
     order = np.argsort(labels, kind="stable")
     order = order[shares[order] > 0]
     shares, labels, out = shares[order] / shares.sum(), labels[order], np.empty((len(centres), 2))
 
     def run(span: slice) -> None:
-        integrate(shares, centres[span].take(order, axis=1), spreads[span].take(order, axis=1), labels, True, nats, out[span])
+        integrate(
+            shares, centres[span].take(order, axis=1), spreads[span].take(order, axis=1), labels, True, nats, out[span]
+        )
 
     parallel(run, spans(len(centres), 20_000 / draws), 300.0 * centres.size, "Integrating")
     return np.maximum(entropy_of(np.bincount(labels, shares)) - out[:, 0], 0.0) * scale

@@ -68,7 +68,9 @@ def _panel(near: Array, count: int, half: float, posterior: bool, work: Array) -
 
 
 @kernel
-def integrate(weights: Array, means: Array, variances: Array, groups: Array, posterior: bool, tolerance: float, out: Array) -> None:
+def integrate(
+    weights: Array, means: Array, variances: Array, groups: Array, posterior: bool, tolerance: float, out: Array
+) -> None:
     """For each row of `means` and `variances`, write H(group | X), or else H(X), and a bound on its error.
 
     Weights are positive and sum to 1, and equal `groups` are adjacent.
@@ -81,7 +83,7 @@ def integrate(weights: Array, means: Array, variances: Array, groups: Array, pos
         for k in range(size):
             width = math.sqrt(variances[row, k])
             parts[0, k], parts[1, k], parts[2, k] = means[row, k], 1 / width, math.log(weights[k] / width)
-            left, right = min(left, means[row, k] - _REACH * width), max(right, means[row, k] + _REACH * width)
+            left, right = (min(left, means[row, k] - _REACH * width), max(right, means[row, k] + _REACH * width))
         # Halving a power of two is exact. The second term covers what rounding took from the two ends.
         half = 2.0 ** np.ceil(math.log2((right / 2 - left / 2) + 1e-15 * max(abs(left), abs(right))))
         stack[0, 0], stack[0, 1], stack[0, 2] = left / 2 + right / 2, 0.0, half
@@ -93,14 +95,22 @@ def integrate(weights: Array, means: Array, variances: Array, groups: Array, pos
             for k in range(size):
                 offset, span = (centre - parts[0, k] + correction) * parts[1, k], half * parts[1, k]
                 if abs(offset) - span < _REACH:
-                    near[0, count], near[1, count], near[2, count], near[3, count] = offset, parts[1, k], parts[2, k], groups[k]
-                    count, finest, mass = count + 1, max(finest, span), mass + weights[k] * min(span / _REACH, 1.0)
+                    near[0, count], near[1, count], near[2, count], near[3, count] = (
+                        offset,
+                        parts[1, k],
+                        parts[2, k],
+                        groups[k],
+                    )
+                    count, finest, mass = (count + 1, max(finest, span), mass + weights[k] * min(span / _REACH, 1.0))
             if count == 0 or (posterior and near[3, 0] == near[3, count - 1]):
                 continue
             if finest <= _WIDEST:
                 value, doubt = _panel(near, count, half, posterior, work)
                 panels += 1
-                if doubt <= max(0.4 * tolerance * mass, 3e-14 * (abs(value) + mass)) or panels > _MOST_PANELS + 50 * size:
+                if (
+                    doubt <= max(0.4 * tolerance * mass, 3e-14 * (abs(value) + mass))
+                    or panels > _MOST_PANELS + 50 * size
+                ):
                     integral, error = integral + value, error + doubt
                     continue
             for side in range(2):

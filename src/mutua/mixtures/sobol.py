@@ -20,15 +20,22 @@ MOST_WORK = 5e11
 
 @vector_kernel
 def _add_losses(
-    points: Array, chosen: Array, means: Array, factors: Array, whiteners: Array, scales: Array,
-    rivals: Array, posterior: bool, sums: Array,
-) -> None:  # fmt: skip
+    points: Array,
+    chosen: Array,
+    means: Array,
+    factors: Array,
+    whiteners: Array,
+    scales: Array,
+    rivals: Array,
+    posterior: bool,
+    sums: Array,
+) -> None:
     """For each chosen component, add up a loss at its own image of the standard normal `points`.
 
     The loss is the entropy of the posterior over components, or else -log of the component's own posterior.
     """
     dimensions = len(points)
-    offsets, gaps, work = np.empty((dimensions, _BLOCK)), np.empty((dimensions, _BLOCK)), np.empty((4, _BLOCK))
+    offsets, gaps, work = (np.empty((dimensions, _BLOCK)), np.empty((dimensions, _BLOCK)), np.empty((4, _BLOCK)))
     line, top, total, weighted = work[0], work[1], work[2], work[3]
     logs = np.empty((len(means), _BLOCK))
     for own in chosen:
@@ -76,7 +83,7 @@ def _add_losses(
 
 
 def _rivals(means: Array, factors: Array) -> Array:
-    """Which pairs of components can be confused. Along the line between their means, others are 9 widths from the middle."""
+    """Which components can be confused: those whose means are under 9 widths of each apart, along their line."""
     widths = np.empty((len(means), len(means)))
     for k, factor in enumerate(factors):
         apart = means - means[k]
@@ -87,7 +94,7 @@ def _rivals(means: Array, factors: Array) -> Array:
 
 
 def uncertainty(weights: Array, means: Array, factors: Array, posterior: bool, tolerance: float) -> tuple[float, float]:
-    """H(component | X) in nats and the half-width of its 95% interval. `factors` are the covariances' Cholesky factors."""
+    """H(component | X) in nats and the half-width of its 95% interval. `factors` are Cholesky factors."""
     count, dimensions = means.shape
     whiteners = np.ascontiguousarray(np.linalg.inv(factors))
     scales = np.log(weights) - np.log(np.diagonal(factors, axis1=1, axis2=2)).sum(axis=1)

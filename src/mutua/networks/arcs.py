@@ -27,9 +27,18 @@ def _last_axis_entropy(cells: Array, states: int) -> float:
 
 @kernel
 def _measure_families(
-    sizes: Array, families: Sets, cells: Array, starts: Array, pairs: Array, pair_starts: Array,
-    values: Array, value_starts: Array, scratch: Array, force: Array, correlation: Array,
-) -> None:  # fmt: skip
+    sizes: Array,
+    families: Sets,
+    cells: Array,
+    starts: Array,
+    pairs: Array,
+    pair_starts: Array,
+    values: Array,
+    value_starts: Array,
+    scratch: Array,
+    force: Array,
+    correlation: Array,
+) -> None:
     arc = 0
     for child in range(len(sizes)):
         family, states = cells[starts[child] : starts[child + 1]], sizes[child]
@@ -70,7 +79,16 @@ def measure_arcs(
     shapes[:, 1], shapes[:, 2] = sizes[parents], sizes[children]
     pairs, (force, correlation) = Joints.zeros(shapes), np.empty((2, len(parents)))
     _measure_families(
-        sizes, families, joints.cells, joints.starts, pairs.cells, pairs.starts, values, value_starts,
-        np.empty(joints.shapes.max()), force, correlation,
-    )  # fmt: skip
+        sizes,
+        families,
+        joints.cells,
+        joints.starts,
+        pairs.cells,
+        pairs.starts,
+        values,
+        value_starts,
+        np.empty(joints.shapes.max()),
+        force,
+        correlation,
+    )
     return pairs.measure(), force, correlation

@@ -118,7 +118,7 @@ class Network(DiscreteSource):
         sizes, queries = self._graph.sizes, request.queries
         shapes = np.empty((len(queries.starts) - 1, 3))
         with np.errstate(over="ignore"):
-            shapes[:, 0], shapes[:, 2] = sizes[request.given].prod(dtype=float), sizes[request.y].prod(dtype=float)
+            shapes[:, 0], shapes[:, 2] = (sizes[request.given].prod(dtype=float), sizes[request.y].prod(dtype=float))
             shapes[:, 1] = np.multiply.reduceat(sizes[queries.members], queries.starts[:-1], dtype=float)
             if 8 * shapes[0, 0] * shapes[0, 2] * shapes[:, 1].sum() > self.memory_limit:
                 raise _TooLargeError
@@ -178,7 +178,7 @@ class Network(DiscreteSource):
         owners = np.repeat(np.arange(len(sizes)), families.starts[1:] - families.starts[:-1])
         is_parent = families.members != owners
         parents, children, names = families.members[is_parent], owners[is_parent], list(self._numbers)
-        parent_names, child_names = [names[i] for i in parents.tolist()], [names[i] for i in children.tolist()]
+        parent_names, child_names = ([names[i] for i in parents.tolist()], [names[i] for i in children.tolist()])
         try:
             joints = self._infer(self._request(families, (), ()))
         except _TooLargeError:
@@ -187,9 +187,18 @@ class Network(DiscreteSource):
         pairs, force, pearson = measure_arcs(sizes, families, joints, parents, children, self._values, value_starts)
         mi = pairs[MI]
         return Arcs(
-            parent_names, child_names, mi, mi, mi, np.zeros(len(mi)), force, pearson,
-            pairs[ENTROPY_X], pairs[ENTROPY_Y], "exact",
-        )  # fmt: skip
+            parent_names,
+            child_names,
+            mi,
+            mi,
+            mi,
+            np.zeros(len(mi)),
+            force,
+            pearson,
+            pairs[ENTROPY_X],
+            pairs[ENTROPY_Y],
+            "exact",
+        )
 
     def search(self, target: Names, candidates: Names, tolerance: float | None) -> Search:
         return _NetworkSearch(self, target, candidates, tolerance)

@@ -69,9 +69,17 @@ class Plan:
         width = tree.widest + len(request.given) + len(request.y) + 1
         program = Program.empty(nodes + len(tree.chosen), len(tree.chosen), width, nodes)
         arena, work = schedule(
-            request.graph, tree.nodes, tree.ranks, request.queries, tree.chosen, request.given, request.y,
-            starts, program, np.zeros((3, nodes + 128), np.int64),
-        )  # fmt: skip
+            request.graph,
+            tree.nodes,
+            tree.ranks,
+            request.queries,
+            tree.chosen,
+            request.given,
+            request.y,
+            starts,
+            program,
+            np.zeros((3, nodes + 128), np.int64),
+        )
         return program, arena, work
 
     def _propagate(self, program: Program, cells: int, work: float, answers: Array) -> None:

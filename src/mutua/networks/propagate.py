@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mutua.core.compiled import inner, kernel
+from mutua.core.compiled import any_int, inner, kernel
 from mutua.core.types import Array
 from mutua.networks.schedule import ANSWERS, ARENA, CELLS, MODEL, OFFSET, STORE, WIDTH, Program
 
@@ -140,9 +140,17 @@ def _rescale(cells: Array, logs: bool, leave_logs: bool) -> bool:
 
 @kernel
 def propagate(
-    program: Program, first: int, model: Array, arena: Array, answers: Array, one: Array,
-    loops: Array, offsets: Array, guard: bool, logs: bool,
-) -> int:  # fmt: skip
+    program: Program,
+    first: int,
+    model: Array,
+    arena: Array,
+    answers: Array,
+    one: Array,
+    loops: Array,
+    offsets: Array,
+    guard: bool,
+    logs: bool,
+) -> int:
     """Run steps from `first` for a fraction of a second, and return the next one.
 
     With `guard`, tables are rescaled, and -1 is returned where one might underflow. The caller then
@@ -165,8 +173,8 @@ def propagate(
             cells *= loops[at, _LENGTH]
         swap = tensors[left, CELLS] < tensors[right, CELLS]
         if cells > 2000:
-            price_a = _price(loops, count, np.int64(_A), a, min(len(a), tensors[left, CELLS]))
-            swap = price_a < _price(loops, count, np.int64(_B), b, min(len(b), tensors[right, CELLS]))
+            price_a = _price(loops, count, any_int(_A), a, min(len(a), tensors[left, CELLS]))
+            swap = price_a < _price(loops, count, any_int(_B), b, min(len(b), tensors[right, CELLS]))
         if swap:
             a, b = b, a
             for at in range(count):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mutua.core.compiled import inner, kernel
+from mutua.core.compiled import any_int, inner, kernel
 from mutua.core.types import Array
 from mutua.networks.graph import Graph, Sets
 
@@ -35,10 +35,13 @@ class Program(NamedTuple):
     def empty(cls, leaves: int, queries: int, width: int, ranks: int) -> "Program":
         tensors = 7 * leaves + queries + 4
         return cls(
-            np.empty((tensors, 9), np.int64), np.empty((tensors, width), np.int64),
-            np.empty((tensors, width), np.int64), np.empty(ranks, np.int64),
-            np.empty((tensors, 3), np.int64), np.zeros(2, np.int64),
-        )  # fmt: skip
+            np.empty((tensors, 9), np.int64),
+            np.empty((tensors, width), np.int64),
+            np.empty((tensors, width), np.int64),
+            np.empty(ranks, np.int64),
+            np.empty((tensors, 3), np.int64),
+            np.zeros(2, np.int64),
+        )
 
 
 @inner
@@ -64,7 +67,7 @@ def _prepend_axes(program: Program, tensor: int, nodes: Array, sizes: Array, ran
             at += 1
         if at == width or axes[tensor, at] != rank:
             for later in range(width, at, -1):
-                axes[tensor, later], strides[tensor, later] = axes[tensor, later - 1], strides[tensor, later - 1]
+                axes[tensor, later], strides[tensor, later] = (axes[tensor, later - 1], strides[tensor, later - 1])
             axes[tensor, at], strides[tensor, at] = rank, 0
             tensors[tensor, WIDTH] += 1
         strides[tensor, at] += tensors[tensor, CELLS]
@@ -115,10 +118,10 @@ def _collect(program: Program, free: int, others: Array, buckets: Array) -> int:
         bucket = min(axes[leaf, 0], free) if tensors[leaf, WIDTH] else free
         tensors[leaf, _NEXT], buckets[bucket] = buckets[bucket], leaf
     for bucket in range(free + 1):
-        product, used = np.int64(0), 0
+        product, used = any_int(0), 0
         while buckets[bucket] or used == 1:
             # Take the table that enlarges the product least. A short window keeps hubs linear.
-            best, before_best, lowest = np.int64(0), 0, np.inf
+            best, before_best, lowest = any_int(0), 0, np.inf
             before, candidate = 0, buckets[bucket]
             for _ in range(_WINDOW):
                 if candidate:
@@ -131,7 +134,7 @@ def _collect(program: Program, free: int, others: Array, buckets: Array) -> int:
             elif best:
                 buckets[bucket] = tensors[best, _NEXT]
             if used:
-                out = _product(program, product, best, others, np.int64(1))
+                out = _product(program, product, best, others, any_int(1))
                 tensors[product, _PARENT], tensors[product, _SIBLING] = out, best
                 if best:
                     tensors[best, _PARENT], tensors[best, _SIBLING] = out, product
@@ -183,7 +186,7 @@ def _allocate(program: Program, spare: Array) -> int:
             if role:
                 tensors[tensor, _NEXT], spare[kind] = spare[kind], tensor
             elif spare[kind]:
-                tensors[tensor, OFFSET], spare[kind] = tensors[spare[kind], OFFSET], tensors[spare[kind], _NEXT]
+                tensors[tensor, OFFSET], spare[kind] = (tensors[spare[kind], OFFSET], tensors[spare[kind], _NEXT])
             else:
                 tensors[tensor, OFFSET] = top
                 top += (2 + kind % 2) << (kind // 2)
@@ -192,9 +195,17 @@ def _allocate(program: Program, spare: Array) -> int:
 
 @kernel
 def schedule(
-    graph: Graph, nodes: Array, ranks: Array, queries: Sets, chosen: Array, given: Array, y: Array,
-    answer_starts: Array, program: Program, scratch: Array,
-) -> tuple[int, float]:  # fmt: skip
+    graph: Graph,
+    nodes: Array,
+    ranks: Array,
+    queries: Sets,
+    chosen: Array,
+    given: Array,
+    y: Array,
+    answer_starts: Array,
+    program: Program,
+    scratch: Array,
+) -> tuple[int, float]:
     """Fill `program` so that it writes each chosen query's table [given, query, y].
 
     `scratch` is 3 rows of zeros, longer than the ranks and than 128. Returns the arena's cells and the work.
@@ -262,12 +273,16 @@ def schedule(
                 for at in range(tensors[tensor, WIDTH]):
                     others[axes[tensor, at]] += 1
                 above = tensors[tensors[tensor, _PARENT], _OUTSIDE]
-                tensors[tensor, _OUTSIDE] = _product(program, above, tensors[tensor, _SIBLING], others, np.int64(0))
+                tensors[tensor, _OUTSIDE] = _product(program, above, tensors[tensor, _SIBLING], others, any_int(0))
                 for at in range(tensors[tensor, WIDTH]):
                     others[axes[tensor, at]] -= 1
             answer = tensors[tensor, _ASKED]
             while answer:
-                steps[counts[1], 0], steps[counts[1], 1], steps[counts[1], 2] = answer, tensor, tensors[tensor, _OUTSIDE]
+                steps[counts[1], 0], steps[counts[1], 1], steps[counts[1], 2] = (
+                    answer,
+                    tensor,
+                    tensors[tensor, _OUTSIDE],
+                )
                 counts[1] += 1
                 answer = tensors[answer, _NEXT]
     work = 0.0

@@ -1,19 +1,18 @@
 """Dense tables are counted in batches: small enough for a cache in memory, and many to a pass over a stream."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
-from mutua.core.measures import Joints, entropy_of
-from mutua.core.threads import parallel, progress, thread_count
-from mutua.core.types import Array, Names
+from mutua.core.measures import Joints
+from mutua.core.threads import parallel, thread_count
+from mutua.core.types import Array
 from mutua.tables import estimates as e
 from mutua.tables.blocks import Block
 from mutua.tables.counting import count_pairs
-from mutua.tables.keys import Key, count_cells, joint_codes
+from mutua.tables.keys import Key, joint_codes
 from mutua.tables.rows import Rows
 
 _BATCH_CELLS, _PASS_CELLS = 2**18, 2**23
@@ -25,7 +24,9 @@ Batch = tuple[Counter, Array, Array]
 """A counter, its tables' shapes, and how many states of each one's x and y are ranges of numbers."""
 
 
-def _count_against(names: Sequence[str], keys: Sequence[Key], shapes: Array, shared: dict[int, Array], block: Block, weights: Array) -> Joints:
+def _count_against(
+    names: Sequence[str], keys: Sequence[Key], shapes: Array, shared: dict[int, Array], block: Block, weights: Array
+) -> Joints:
     right = shared.get(id(block))
     if right is None:
         right = _right_side(keys, block)
@@ -57,7 +58,9 @@ def batches_against(rows: Rows, names: Sequence[str], y: Key, z: Key, y_ordered:
 def estimate_against(rows: Rows, names: Sequence[str], y: Key, z: Key, y_ordered: int) -> Array:
     batches = batches_against(rows, names, y, z, y_ordered)
     finish = partial(estimate_batch, rows, True)
-    return np.concatenate(run_batches(rows, [*names, *y.names, *z.names], batches, lambda i, counts: finish(batches[i], counts)))
+    return np.concatenate(
+        run_batches(rows, [*names, *y.names, *z.names], batches, lambda i, counts: finish(batches[i], counts))
+    )
 
 
 def estimate_batch(rows: Rows, tests: bool, batch: Batch, counts: list[Array]) -> Array:
@@ -82,12 +85,21 @@ def _add_counts(first: list[list[Array]], second: list[list[Array]]) -> list[lis
     return [[a + b for a, b in zip(*pair)] for pair in zip(first, second)]
 
 
-def run_batches(rows: Rows, names: Sequence[str], batches: Sequence[Batch], finish: Callable[[int, list[Array]], R]) -> list[R]:
+def run_batches(
+    rows: Rows, names: Sequence[str], batches: Sequence[Batch], finish: Callable[[int, list[Array]], R]
+) -> list[R]:
     """`finish` of each batch's number and counts. A stream is read once for as many batches as memory allows."""
     survey, cells = rows.size.survey, [int(shapes.prod(axis=1).sum()) for _, shapes, _ in batches]
     if not rows.streamed:
-        work = 10.0 * sum(cells) + sum(len(shapes) * (rows.size.stored / 4 + 2e4 * ordered.any()) for _, shapes, ordered in batches)
-        return parallel(lambda i: finish(i, rows.fold(names, partial(_count_batch, batches[i], survey))), range(len(batches)), work, "Counting")
+        work = 10.0 * sum(cells) + sum(
+            len(shapes) * (rows.size.stored / 4 + 2e4 * ordered.any()) for _, shapes, ordered in batches
+        )
+        return parallel(
+            lambda i: finish(i, rows.fold(names, partial(_count_batch, batches[i], survey))),
+            range(len(batches)),
+            work,
+            "Counting",
+        )
     results = []
     for chosen in _passes(cells):
         counts = rows.fold(names, partial(_count_batches, [batches[i] for i in chosen], survey), _add_counts)

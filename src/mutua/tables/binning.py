@@ -52,7 +52,7 @@ def encode_small(tile: Array, weights: Array, codes: Array, books: Array, facts:
             for row in range(len(block)):
                 low, high = min(low, block[row]), max(high, block[row])
                 small &= np.rint(np.float64(block[row])) == np.float64(block[row])
-            small &= np.float64(high) - np.float64(low) < 256
+            small &= float(high) - float(low) < 256
             if not small:
                 break
         if not small:

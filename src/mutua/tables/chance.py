@@ -56,7 +56,7 @@ def _cell(a: float, b: float, total: float, memo: Array) -> float:
     small, large = min(max(np.rint(min(a, b)), 1.0), rows), min(max(np.rint(max(a, b)), 1.0), rows)
     slot = np.uint64((int(small) * 40503 + int(large) * 257 + int(rows) * 7919) & (len(memo) - 1))
     if memo[slot, 0] != small or memo[slot, 1] != large or memo[slot, 2] != rows:
-        memo[slot, 0], memo[slot, 1], memo[slot, 2], memo[slot, 3] = small, large, rows, _summed(small, large, rows)
+        memo[slot, 0], memo[slot, 1], memo[slot, 2], memo[slot, 3] = (small, large, rows, _summed(small, large, rows))
     return float(memo[slot, 3] if a * b == small * large else memo[slot, 3] * a * b / (small * large))
 
 
@@ -95,7 +95,9 @@ def _memo(cells: int) -> Array:
 
 def chance_of_tables(joints: Joints) -> Array:
     out = np.empty(len(joints.shapes))
-    _of_tables(joints.cells, joints.starts, joints.shapes, np.empty((2, joints.shapes.max())), _memo(len(joints.cells)), out)
+    _of_tables(
+        joints.cells, joints.starts, joints.shapes, np.empty((2, joints.shapes.max())), _memo(len(joints.cells)), out
+    )
     return out
 
 
@@ -104,6 +106,9 @@ def chance_of_margins(sides: list[tuple[Array, Array]], totals: Array) -> float:
     distinct = []
     for strata, weights in sides:
         # Complex numbers sort by stratum and then by weight. Weighted margins differ only in their last digits.
-        keys, repeats = np.unique(strata + 1j * np.where(weights > 8, np.rint(weights), weights.round(1) + 0.05 * (weights < 0.05)), return_counts=True)
+        keys, repeats = np.unique(
+            strata + 1j * np.where(weights > 8, np.rint(weights), weights.round(1) + 0.05 * (weights < 0.05)),
+            return_counts=True,
+        )
         distinct.append(np.column_stack((keys.real, keys.imag, repeats)))
     return _of_margins(distinct[0], distinct[1], totals, _memo(2**17)) / float(totals.sum())

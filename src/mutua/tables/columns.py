@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -34,6 +35,9 @@ class Labels:
     def take(self, rows: Array | slice) -> "Labels":
         return Labels(self.codes[rows], self.labels)
 
+    def single(self, _column: int) -> "Labels":
+        return self
+
 
 @dataclass(slots=True)
 class Numbers:
@@ -51,6 +55,9 @@ class Numbers:
 
     def take(self, rows: Array | slice) -> "Numbers":
         return Numbers(self.values[:, rows], self.style, self.origin)
+
+    def single(self, column: int) -> "Numbers":
+        return Numbers(self.values[column : column + 1], self.style, self.origin)
 
 
 Raw = Labels | Numbers
@@ -70,8 +77,8 @@ class Column:
     distinct: int
     style: Style = "text"
     texts: Sequence[str] = ()
-    lows: Array = None  # type: ignore[assignment]
-    highs: Array = None  # type: ignore[assignment]
+    lows: Array = field(default_factory=partial(np.empty, 0))
+    highs: Array = field(default_factory=partial(np.empty, 0))
     whole: bool = False
     origin: int = 0
     counted: bool = True

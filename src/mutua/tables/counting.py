@@ -108,11 +108,13 @@ def _intersect(a: Array, i: int, last_i: int, b: Array, j: int, last_j: int, wor
         n0, n1, n2 = n0 + popcount(a0[w] & b0[w]), n1 + popcount(a0[w] & b1[w]), n2 + popcount(a0[w] & b2[w])
         n3, n4, n5 = n3 + popcount(a1[w] & b0[w]), n4 + popcount(a1[w] & b1[w]), n5 + popcount(a1[w] & b2[w])
         n6, n7, n8 = n6 + popcount(a2[w] & b0[w]), n7 + popcount(a2[w] & b1[w]), n8 + popcount(a2[w] & b2[w])
-    out[0], out[1], out[2], out[3], out[4], out[5], out[6], out[7], out[8] = n0, n1, n2, n3, n4, n5, n6, n7, n8
+    out[0], out[1], out[2], out[3], out[4], out[5], out[6], out[7], out[8] = (n0, n1, n2, n3, n4, n5, n6, n7, n8)
 
 
 @kernel
-def _count_planes(left: Array, right: Array, xs: Side, others: Side, shapes: Array, starts: Array, cells: Array) -> None:
+def _count_planes(
+    left: Array, right: Array, xs: Side, others: Side, shapes: Array, starts: Array, cells: Array
+) -> None:
     rows, found, offsets = left.shape[1], np.empty(9, np.int64), np.empty(64, np.int64)
     for first in range(0, rows, 64 * _WORDS):
         last = min(first + 64 * _WORDS, rows)

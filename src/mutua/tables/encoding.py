@@ -62,7 +62,7 @@ def _tiles(parts: Parts) -> Iterator[tuple[Sequence[str], Raw]]:
 
     def gathered() -> Iterator[tuple[Sequence[str], Raw]]:
         if run:
-            yield [name for name, _ in run], Numbers(np.concatenate([raw.values for _, raw in run]), run[0][1].style)
+            yield ([name for name, _ in run], Numbers(np.concatenate([raw.values for _, raw in run]), run[0][1].style))
             run.clear()
 
     for names, raw in parts:
@@ -98,7 +98,9 @@ def _contiguous(values: Array) -> Array:
     return tile
 
 
-def _encode_numbers(names: Sequence[str], raw: Numbers, block: Block, rows: float, kinds: Mapping[str, Kind]) -> list[Column]:
+def _encode_numbers(
+    names: Sequence[str], raw: Numbers, block: Block, rows: float, kinds: Mapping[str, Kind]
+) -> list[Column]:
     first, values = block.slots[names[0]], raw.values
     codes = block.matrix[first : first + len(names)]
     books, facts = np.empty((len(names), 3, min(len(raw), 256))), np.zeros((len(names), 4), np.int64)
@@ -110,7 +112,9 @@ def _encode_numbers(names: Sequence[str], raw: Numbers, block: Block, rows: floa
         _find_ranges(tile, block.weights, books, facts)
         for i in np.flatnonzero(facts[:, binning.SIZE] < 0).tolist():
             facts[i, binning.SIZE] *= -1
-            assign_ranges(tile[i], books[i, binning.LOWS, : facts[i, binning.SIZE] - facts[i, binning.MISSING]], codes[i])
+            assign_ranges(
+                tile[i], books[i, binning.LOWS, : facts[i, binning.SIZE] - facts[i, binning.MISSING]], codes[i]
+            )
     columns = []
     for i, (name, fact) in enumerate(zip(names, facts.tolist())):
         column = column_of(name, raw, books[i], fact, is_numeric(raw, fact[binning.DISTINCT], rows, kinds.get(name)))
@@ -125,9 +129,18 @@ def _encode_numbers(names: Sequence[str], raw: Numbers, block: Block, rows: floa
 def column_of(name: str, raw: Numbers, book: Array, facts: Sequence[int], numeric: bool) -> Column:
     size, distinct, missing, whole = facts
     return Column(
-        name, numeric, book[binning.WEIGHTS, :size], bool(missing), distinct, raw.style, (),
-        book[binning.LOWS, : size - missing], book[binning.HIGHS, : size - missing], bool(whole), raw.origin,
-    )  # fmt: skip
+        name,
+        numeric,
+        book[binning.WEIGHTS, :size],
+        bool(missing),
+        distinct,
+        raw.style,
+        (),
+        book[binning.LOWS, : size - missing],
+        book[binning.HIGHS, : size - missing],
+        bool(whole),
+        raw.origin,
+    )
 
 
 def _find_ranges(tile: Array, weights: Array, books: Array, facts: Array) -> None:
@@ -149,6 +162,7 @@ def assign_ranges(values: Array, lows: Array, codes: Array) -> None:
 def _encode_categories(column: Column, values: Array, block: Block) -> Column:
     """Numbers that are declared categorical, and too many for a byte."""
     low, high = column.lows[0], column.highs[-1]
+    codes: Array
     if column.whole and not column.missing and high - low < 4 * len(values):
         shifted = values.astype(np.int64) - int(low)
         occurs = np.bincount(shifted) > 0

@@ -1,20 +1,16 @@
 """Sends each question to the estimator that fits it: dense counts, sparse counts, or neighbours."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import TypeVar
+from collections.abc import Sequence
 
 import numpy as np
 
-from mutua.core.measures import Joints, entropy_of
-from mutua.core.threads import parallel, progress, thread_count
+from mutua.core.measures import entropy_of
+from mutua.core.threads import parallel, progress
 from mutua.core.types import Array, Names
 from mutua.tables import estimates as e
 from mutua.tables.batches import estimate_against
-from mutua.tables.blocks import Block
-from mutua.tables.counting import count_pairs
-from mutua.tables.keys import Key, count_cells, joint_codes
+from mutua.tables.keys import Key, count_cells
 from mutua.tables.rows import Rows
 
 # The most cells in one dense table.
@@ -35,7 +31,7 @@ def estimate(rows: Rows, xs: Sequence[Names], y: Names, given: Names) -> Array:
     y_key, z_key = Key.of(rows, y), Key.of(rows, given)
     others, room = y_key.size * z_key.size, max(2**16, min(rows.size.stored, _MOST_CELLS))
 
-    dense, rest = [], []
+    dense, rest = list[int](), list[int]()
     for i, x in enumerate(xs):
         column = columns[x[0]] if len(x) == 1 else None
         fits = column and column.counted and column.size <= 256 and not (column.numeric and x == y)
@@ -85,7 +81,12 @@ def from_rows(rows: Rows, x: Names, y: Names, given: Names) -> Array:
     if same := [rows.columns[name] for name in x if name in y and rows.columns[name].numeric]:
         # A number tells everything about itself: as much as the rows can show, and in truth without bound.
         out[[e.ENTROPY_X, e.ENTROPY_Y, e.FREEDOM, e.LOG10_P]] = math.nan
-        out[[e.VALUE, e.LOW, e.HIGH, e.SURPRISE]] = math.log(same[0].distinct), entropy_of(same[0].weights) * (not given), math.inf, -math.inf
+        out[[e.VALUE, e.LOW, e.HIGH, e.SURPRISE]] = (
+            math.log(same[0].distinct),
+            entropy_of(same[0].weights) * (not given),
+            math.inf,
+            -math.inf,
+        )
         out[e.LOW], out[e.METHOD] = min(out[e.LOW], out[e.VALUE]), e.LADDER
         return out
     held = rows.in_memory(x + y + given)
@@ -101,7 +102,10 @@ def from_rows(rows: Rows, x: Names, y: Names, given: Names) -> Array:
             out[field] = _entropy(held, names, given)
             most = out[field] if not given else _entropy(held, names, ())
             out[[e.VALUE, e.LOW]] = np.minimum(out[[e.VALUE, e.LOW]], out[field])
-            out[e.HIGH] = max(min(out[e.HIGH], most + 1 / math.sqrt(held.size.effective), math.log(Key.of(held, names).size)), out[e.VALUE])
+            out[e.HIGH] = max(
+                min(out[e.HIGH], most + 1 / math.sqrt(held.size.effective), math.log(Key.of(held, names).size)),
+                out[e.VALUE],
+            )
     return out
 
 

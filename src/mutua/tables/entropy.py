@@ -41,7 +41,9 @@ def estimate_entropy(rows: Rows, x: Names, given: Names) -> Estimate:
     values, below, above = np.array(terms).T
     value = float(values.sum())
     low = value - math.hypot(*below)
-    return Estimate(value, max(low, 0.0) if x == categorical else low, value + math.hypot(*above), "; ".join(sorted(methods)))
+    return Estimate(
+        value, max(low, 0.0) if x == categorical else low, value + math.hypot(*above), "; ".join(sorted(methods))
+    )
 
 
 def _plug_in(rows: Rows, x: Names, given: Names) -> tuple[float, float, float]:

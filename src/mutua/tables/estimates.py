@@ -55,12 +55,23 @@ def estimate_cells(z: Array, x: Array, y: Array, weights: Array, sizes: tuple[in
     measures[exact.MI], measures[exact.FREEDOM] = mi, freedom.sum()
     measures[exact.VARIANCE] = (weights * (pointwise - mi) ** 2).sum() / rows
     chance, out = np.array([chance_of_margins(sides, strata)]), np.empty((1, FIELDS))
-    _finish(measures, chance, np.array([sizes]), np.zeros((1, 2), np.int64), np.zeros((0, forecast.OUTPUTS)), rows, True, out)
+    _finish(
+        measures,
+        chance,
+        np.array([sizes]),
+        np.zeros((1, 2), np.int64),
+        np.zeros((0, forecast.OUTPUTS)),
+        rows,
+        True,
+        out,
+    )
     return np.asarray(out[0])
 
 
 @kernel
-def _merge_ranges(fine: Array, fine_starts: Array, fine_shapes: Array, cells: Array, starts: Array, shapes: Array) -> None:
+def _merge_ranges(
+    fine: Array, fine_starts: Array, fine_shapes: Array, cells: Array, starts: Array, shapes: Array
+) -> None:
     """Pool each numeric side's ranges into one state, which leaves whether its value is present."""
     for t in range(len(shapes)):
         rows, columns = fine_shapes[t, 1], fine_shapes[t, 2]
@@ -81,7 +92,7 @@ def _finish(
     measures: Array, chances: Array, shapes: Array, ordered: Array, climbed: Array, rows: float, tests: bool, out: Array
 ) -> None:
     for t in range(len(out)):
-        value, variance, freedom = measures[exact.MI, t], measures[exact.VARIANCE, t], measures[exact.FREEDOM, t]
+        value, variance, freedom = (measures[exact.MI, t], measures[exact.VARIANCE, t], measures[exact.FREEDOM, t])
         most, ceiling, numeric = math.inf, math.inf, False
         for side in range(2):
             out[t, ENTROPY_X + side] = math.nan if ordered[t, side] else measures[exact.ENTROPY_X + side, t]
@@ -102,9 +113,13 @@ def _finish(
             ladder = climbed[t]
             value = min(value + max(ladder[forecast.INFORMATION], 0.0), most)
             variance += ladder[forecast.POINTWISE_VARIANCE]
-            noise, predicted = noise + 1.5 * ladder[forecast.NOISE] ** 2 + 3 / rows**2, ladder[forecast.PREDICTED]
+            noise, predicted = (noise + 1.5 * ladder[forecast.NOISE] ** 2 + 3 / rows**2, ladder[forecast.PREDICTED])
             # What could hide below the noise of the first rungs.
-            hidden = (6.0 if ordered[t, 0] and ordered[t, 1] else 2.0) * math.sqrt(4.0 * shapes[t, 0] * shapes[t, 1] * shapes[t, 2]) / rows
+            hidden = (
+                (6.0 if ordered[t, 0] and ordered[t, 1] else 2.0)
+                * math.sqrt(4.0 * shapes[t, 0] * shapes[t, 1] * shapes[t, 2])
+                / rows
+            )
             surprise = min(min(surprise, ladder[forecast.LOG_P]) + math.log(1.0 + (freedom > 0)), 0.0)
             log_p, freedom = surprise if dense else math.nan, math.nan
             method = UNRESOLVED if ladder[forecast.UNRESOLVED] and value < 0.98 * most else LADDER

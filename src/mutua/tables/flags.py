@@ -58,8 +58,13 @@ def _own_flags(column: Column, rows: int) -> Iterator[tuple[str, str]]:
     elif column.distinct < 3 or (column.distinct <= 20 < rows / 2 and column.style != "text" and not column.numeric):
         pass
     elif _is_identifier(column, rows):
-        numbers = column.style == "text" and all(re.fullmatch(r"\s*-?\d*\.\d+\s*|\d+", text) for text in column.texts[:50])
-        yield "identifier", " (numbers stored as text: declare it numeric)" if numbers and "." in "".join(column.texts[:50]) else ""
+        numbers = column.style == "text" and all(
+            re.fullmatch(r"\s*-?\d*\.\d+\s*|\d+", text) for text in column.texts[:50]
+        )
+        yield (
+            "identifier",
+            " (numbers stored as text: declare it numeric)" if numbers and "." in "".join(column.texts[:50]) else "",
+        )
         return
     if column.style == "text" and column.distinct < 50_000:
         spellings = defaultdict(list)
@@ -86,15 +91,25 @@ def _missing_code(column: Column) -> float | None:
     gaps = lows[1] - highs[0], lows[-1] - highs[-2]
     for end, gap in zip((0, -1), gaps):
         code = float(lows[end])
-        if code != highs[end] or not math.isfinite(code) or code != round(code) or code == 0 or (gap <= 1 and code != -1):
+        if (
+            code != highs[end]
+            or not math.isfinite(code)
+            or code != round(code)
+            or code == 0
+            or (gap <= 1 and code != -1)
+        ):
             continue
         rest = slice(1, None) if end == 0 else slice(-1)
         low, high = lows[rest][0], highs[rest][-1]
         nines = set(str(abs(int(code)))) == {"9"}
         quartile = lows[rest][np.searchsorted(np.cumsum(weights[rest]), weights[rest].sum() / 4)] - low
-        against_sign = code < 0 <= low and gap > quartile and (code != -1 or low >= 2)
+        against_sign = code < 0 <= low and gap > quartile / 4 and (code != -1 or low >= 2)
         repeated = weights[end] > 2 * weights.min()
-        if (against_sign and (repeated or nines)) or (gap > (high - low) / 4 and nines) or (gap > 2 * (high - low) and repeated):
+        if (
+            (against_sign and (repeated or nines))
+            or (gap > (high - low) / 4 and nines)
+            or (gap > 2 * (high - low) and repeated)
+        ):
             return code
     return None
 
@@ -104,7 +119,9 @@ def _leaks(rows: Rows, scores: Scores) -> Array:
         return np.asarray((scores.excess > 3.5) | np.isinf(scores.high))
     # What chance explains is left out on both sides, and must not be nearly all of it.
     unexplained = scores.target_entropy - scores.chance
-    return np.asarray((scores.excess >= 0.97 * unexplained) & (unexplained > 0.5 * scores.target_entropy) & (scores.low > 0))
+    return np.asarray(
+        (scores.excess >= 0.97 * unexplained) & (unexplained > 0.5 * scores.target_entropy) & (scores.low > 0)
+    )
 
 
 @kernel
@@ -115,12 +132,16 @@ def _fingerprint(codes: Array, seen: Array, relabel: bool) -> int:
         if relabel and seen[code] == 0:
             states += 1
             seen[code] = states
-        mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(seen[code] if relabel else code)
+        mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(
+            seen[code] if relabel else code
+        )
     return int(mixed >> np.uint64(8))
 
 
 def _fingerprints(columns: Sequence[Column], block: Block) -> Array:
-    return np.array([_fingerprint(block.codes(c.name), np.zeros(c.size, np.int64), not c.numeric) for c in columns], np.uint64)
+    return np.array(
+        [_fingerprint(block.codes(c.name), np.zeros(c.size, np.int64), not c.numeric) for c in columns], np.uint64
+    )
 
 
 def _duplicates(rows: Rows, names: Names, values: Array, useless: set[str]) -> Iterator[tuple[str, str]]:

@@ -7,16 +7,11 @@ import numpy as np
 
 from mutua.core.answers import Arcs
 from mutua.core.limits import check_matrix_size
-from mutua.core.measures import Joints, entropy_of, pearson, state_values
-from mutua.core.threads import progress, spans
+from mutua.core.measures import entropy_of, state_values
 from mutua.core.types import Array, Names
 from mutua.tables import estimates as e
-from mutua.tables.batches import Batch, estimate_batch, run_batches
 from mutua.tables.blocks import Block
 from mutua.tables.columns import Column
-from mutua.tables.counting import count_pairs
-from mutua.tables.engine import estimate
-from mutua.tables.keys import Key, count_cells
 from mutua.tables.pairs import all_pairs
 from mutua.tables.rows import Rows
 
@@ -34,13 +29,23 @@ def chow_liu(rows: Rows, names: Names) -> Arcs:
     edges = [(names[order[parent]], names[order[child]]) for parent, child in forest]
     at = np.array(forest, np.int64).reshape(-1, 2)
     value, chance, _, low, high = matrices[:, order[at[:, 0]], order[at[:, 1]]]
-    entropies = np.array([math.nan if c.numeric else entropy_of(c.weights) for c in map(rows.columns.__getitem__, names)])
+    entropies = np.array(
+        [math.nan if c.numeric else entropy_of(c.weights) for c in map(rows.columns.__getitem__, names)]
+    )
     return Arcs(
-        [parent for parent, _ in edges], [child for _, child in edges],
-        value, low, high, chance, value - chance,
-        _correlations(rows, edges), entropies[order[at[:, 0]]], entropies[order[at[:, 1]]], "; ".join(sorted(methods)),
-        ("The arcs join each column to its most informative neighbours (a Chow-Liu forest). Their arrows claim no causation.",),
-    )  # fmt: skip
+        [parent for parent, _ in edges],
+        [child for _, child in edges],
+        value,
+        low,
+        high,
+        chance,
+        value - chance,
+        _correlations(rows, edges),
+        entropies[order[at[:, 0]]],
+        entropies[order[at[:, 1]]],
+        "; ".join(sorted(methods)),
+        ("The arcs join the columns that share the most (a Chow-Liu forest). Their arrows claim no causation.",),
+    )
 
 
 def _spanning_forest(weights: Array) -> list[tuple[int, int]]:
@@ -63,7 +68,7 @@ def _spanning_forest(weights: Array) -> list[tuple[int, int]]:
 def _numbers(column: Column, block: Block) -> Array:
     """What each row counts as in a correlation; NaN where it is missing."""
     if column.numeric:
-        return block.values[column.name] - column.lows[column.ordered // 2]
+        return np.asarray(block.values[column.name] - column.lows[column.ordered // 2])
     values = state_values(tuple(column.texts)) if column.style == "text" else column.lows
     return np.asarray(np.append(np.subtract(values, values[0]), math.nan)[block.codes(column.name)])
 

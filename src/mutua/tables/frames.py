@@ -81,7 +81,9 @@ def parts_of(data: Any) -> Parts:
     raws = parallel(lambda i: raw_column(named[i][1], names[i]), range(len(named)), texts * (len(named) < texts / 2e4))
     for name, raw in zip(names, raws):
         if len(raw) != len(raws[0]):
-            raise InputError(f"The columns differ in length: {names[0]!r} has {len(raws[0]):,} rows and {name!r} has {len(raw):,}.")
+            raise InputError(
+                f"The columns differ in length: {names[0]!r} has {len(raws[0]):,} rows and {name!r} has {len(raw):,}."
+            )
     return [((name,), raw) for name, raw in zip(names, raws)]
 
 
@@ -177,6 +179,12 @@ def _is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType") or bool(value != value)
 
 
+def _is_number(value: Any) -> bool:
+    """One that a float holds: longer whole numbers stay labels, so that none merge."""
+    real = type(value) is not bool and isinstance(value, Real | Decimal)
+    return real and (not isinstance(value, int) or abs(value) <= 2**53)
+
+
 def _objects(values: list[Any], name: str) -> Raw:
     try:
         positions = {value: i for i, value in enumerate(dict.fromkeys(values))}
@@ -191,12 +199,18 @@ def _interpreted(codes: Array, distinct: list[Any]) -> Raw:
         return Labels(codes, distinct)
     cleaned = [None if _is_missing(value) else value for value in distinct]
     present = [value for value in cleaned if value is not None]
-    if present and all(isinstance(value, Real | Decimal) and type(value) is not bool and abs(value) <= 2**53 for value in present):  # type: ignore[operator]
-        return Numbers(np.array([math.nan if value is None else float(value) for value in (*cleaned, None)])[codes][None])
+    if present and all(
+        isinstance(value, Real | Decimal) and type(value) is not bool and abs(value) <= 2**53 for value in present
+    ):  # type: ignore[operator]
+        return Numbers(
+            np.array([math.nan if value is None else float(value) for value in (*cleaned, None)])[codes][None]
+        )
     if present and all(isinstance(value, datetime.date | np.datetime64) for value in present):
         utc = [v.astimezone(datetime.UTC).replace(tzinfo=None) if getattr(v, "tzinfo", None) else v for v in cleaned]  # type: ignore[union-attr]
         return raw_column(np.array([*utc, None], "M8[us]")[codes], "")
-    return Labels(codes, ["" if v is None else v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in cleaned])
+    return Labels(
+        codes, ["" if v is None else v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in cleaned]
+    )
 
 
 def _series_values(native: Any, name: str) -> Array | Labels:
@@ -228,7 +242,9 @@ def _series_values(native: Any, name: str) -> Array | Labels:
     if dtype in (nw.Categorical, nw.Enum):
         return Labels(codes, list(map(str, distinct)))
     raw = _interpreted(codes, distinct)
-    return raw if isinstance(raw, Labels) else raw.values[0] if raw.style == "number" else raw.values[0].astype("M8[us]")
+    return (
+        raw if isinstance(raw, Labels) else raw.values[0] if raw.style == "number" else raw.values[0].astype("M8[us]")
+    )
 
 
 def _factorized(native: Any, name: str) -> tuple[Array, list[Any]]:
@@ -236,7 +252,9 @@ def _factorized(native: Any, name: str) -> tuple[Array, list[Any]]:
         try:
             codes, distinct = native.factorize()
         except TypeError:
-            raise InputError(f"The column {name!r} holds lists or other containers. Each cell must be one value.") from None
+            raise InputError(
+                f"The column {name!r} holds lists or other containers. Each cell must be one value."
+            ) from None
         return codes, distinct.tolist()
     if _library(native) == "pyarrow":
         encoded = native.dictionary_encode().combine_chunks()
@@ -246,7 +264,11 @@ def _factorized(native: Any, name: str) -> tuple[Array, list[Any]]:
     refuse_polars_after_fork()
     if native.dtype in (pl.Object, pl.Binary, pl.Boolean, pl.Null):
         found = _objects(native.to_list(), name)
-        return (found.codes, list(found.labels)) if isinstance(found, Labels) else (np.arange(len(native)), native.to_list())
+        return (
+            (found.codes, list(found.labels))
+            if isinstance(found, Labels)
+            else (np.arange(len(native)), native.to_list())
+        )
     labels = labels_of(native.cast(pl.String))
     return labels.codes, list(labels.labels)
 

@@ -44,7 +44,7 @@ class Key:
         if len(self.steps) == 1:
             return block.codes(self.steps[0][0])
         small = self.size <= 256 and all(occurring is None for _, _, occurring in self.steps)
-        codes = np.zeros(len(block), np.uint8 if small else np.int64)
+        codes: Array = np.zeros(len(block), np.uint8 if small else np.int64)
         for name, size, occurring in self.steps:
             codes *= size % 256 if small else size  # a factor of 256 only ever meets zeros
             codes += block.codes(name)
@@ -77,7 +77,7 @@ def joint_codes(keys: Sequence[Key], block: Block) -> Array:
     keys, size = [key for key in keys if key.size > 1] or [Key()], 1
     for key in keys:
         size *= key.size
-    codes = keys[0].codes(block).astype(np.uint8 if size <= 256 else np.int64, copy=len(keys) > 1)
+    codes: Array = keys[0].codes(block).astype(np.uint8 if size <= 256 else np.int64, copy=len(keys) > 1)
     for key in keys[1:]:
         codes *= key.size
         np.add(codes, key.codes(block), out=codes, casting="unsafe")

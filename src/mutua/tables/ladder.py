@@ -59,7 +59,7 @@ def _strips(below: Array, cuts: Array, ordered: int, size: int, rung: int, strip
         else:
             start = i - 2**rung + ordered if ordered else i
             cut = end = start + 1
-        strips[count, 0], strips[count, 1], strips[count, 2] = start, cut if below[cut] > below[start] else end, end
+        strips[count, 0], strips[count, 1], strips[count, 2] = (start, cut if below[cut] > below[start] else end, end)
         count += below[end] > below[start]
     return count
 
@@ -171,7 +171,7 @@ def climb(cells: Array, squares: Array, starts: Array, shapes: Array, ordered: A
         sums = np.empty((rows + 1, columns + 1))
         square_sums = np.empty((rows + 1, columns + 1)) if len(squares) else sums
         work, tallies = np.empty((6, longest)), np.empty((RUNGS + 2, TALLIES))
-        strips, cuts = np.empty((2, longest + 2**RUNGS, 3), np.int64), np.empty((2, 3, _CUTS.shape[1]), np.int64)
+        strips, cuts = (np.empty((2, longest + 2**RUNGS, 3), np.int64), np.empty((2, 3, _CUTS.shape[1]), np.int64))
         below, one = work[4:], tallies[RUNGS + 1]
         for rung in range(RUNGS + 2):
             for i in range(TALLIES):

@@ -52,7 +52,7 @@ def estimate_by_neighbours(block: Block, sides: Sequence[Sequence[Column]], repe
     for view_x, view_y, shared in _views(x, y, correlations, free):
         found = _kraskov(view_x, view_y, z, weights, queries)
         if gaussian and len(queries) < len(kept):  # the queries' luck shows in their Gaussian value too
-            found.value += _gaussian(shared) - _gaussian(_canonical(x.take(queries), y.take(queries), z.take(queries), weights[queries])[2][: len(shared)])
+            found.value += _gaussian(shared) - _gaussian(_among((x, y, z), weights, queries)[: len(shared)])
         if gaussian and _gaussian(shared) > (1.0 if dimensions <= 3 else 0.1):
             found.value -= _error_on_gaussian(len(view_x.points), len(view_y.points), shared, len(kept), queries)
         if best is None or found.value > best.value:
@@ -67,7 +67,7 @@ def estimate_by_neighbours(block: Block, sides: Sequence[Sequence[Column]], repe
         sampling = (correlations**2).sum() / free + len(x.points) * len(y.points) / (2 * free**2)
         error = math.sqrt(sampling) + extra / 2
     out = np.full(FIELDS, math.nan)
-    out[:HIGH + 2] = 0.0
+    out[: HIGH + 2] = 0.0
     # Neighbours smooth over fine structure, so they can miss information but do not invent it.
     missed = (0.03 + 0.06 * max(dimensions - 2, 0)) * extra + 0.05 * max(value - most + 3.5, 0.0) ** 2
     out[VALUE], out[LOW], out[METHOD] = value, max(value - Z95 * error, 0.0), NEIGHBOURS
@@ -103,10 +103,18 @@ def _canonical(x: Side, y: Side, z: Side, weights: Array) -> tuple[Side, Side, A
     return x, y, correlations
 
 
+def _among(sides: Sequence[Side], weights: Array, rows: Array) -> Array:
+    """The canonical correlations of some of the rows."""
+    x, y, z = (side.take(rows) for side in sides)
+    return _canonical(x, y, z, weights[rows])[2]
+
+
 def _views(x: Side, y: Side, correlations: Array, rows: float) -> list[tuple[Side, Side, Array]]:
     """The sides whole, and reduced. A reduction can only lose information, but neighbours see more of what is left."""
     views = [(x, y, correlations)]
-    clear = int((correlations > 1.5 * (math.sqrt(len(x.points)) + math.sqrt(len(y.points)) + 1) / math.sqrt(rows)).sum())
+    clear = int(
+        (correlations > 1.5 * (math.sqrt(len(x.points)) + math.sqrt(len(y.points)) + 1) / math.sqrt(rows)).sum()
+    )
     if clear and any(side.smooth and len(side.points) > clear for side in (x, y)):
         views.append((x.leading(clear), y.leading(clear), correlations[:clear]))
     if any(side.smooth and len(side.points) > clear + 1 for side in (x, y)):
@@ -146,5 +154,4 @@ def _error_on_gaussian(x_axes: int, y_axes: int, correlations: Array, rows: int,
     y[: len(rho)] = rho * x[: len(rho)] + np.sqrt(1 - rho**2) * y[: len(rho)]
     groups, weights = np.zeros(rows, np.int64), np.ones(rows)
     sides = Side(x, groups, True), Side(y, groups, True), Side(draws[:0], groups, False)
-    seen = _gaussian(_canonical(*(side.take(queries) for side in sides), weights[queries])[2][: len(rho)])  # type: ignore[call-arg]
-    return _kraskov(*sides, weights, queries).value - seen
+    return _kraskov(*sides, weights, queries).value - _gaussian(_among(sides, weights, queries)[: len(rho)])

@@ -5,18 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from mutua.core.answers import Arcs
-from mutua.core.limits import check_matrix_size
-from mutua.core.measures import Joints, entropy_of, pearson, state_values
+from mutua.core.measures import Joints
 from mutua.core.threads import progress, spans
 from mutua.core.types import Array, Names
 from mutua.tables import estimates as e
 from mutua.tables.batches import Batch, estimate_batch, run_batches
 from mutua.tables.blocks import Block
-from mutua.tables.columns import Column
 from mutua.tables.counting import count_pairs
 from mutua.tables.engine import estimate
-from mutua.tables.keys import Key, count_cells
 from mutua.tables.rows import Rows
 
 
@@ -27,7 +23,7 @@ def _count_tile(names: Names, pairs: Array, shapes: Array, block: Block, weights
 def all_pairs(rows: Rows, names: Names, fields: tuple[int, ...]) -> tuple[Array, set[str]]:
     """A symmetric matrix for each of the `fields` of an estimate, and the methods used."""
     columns = [rows.columns[name] for name in names]
-    out, used = np.empty((len(fields), len(names), len(names))), set()
+    out, used = np.empty((len(fields), len(names), len(names))), set[int]()
     small = np.flatnonzero([column.size <= 256 and column.counted for column in columns])
     sizes, ordered = np.array([(column.size, column.ordered) for column in columns]).T
     # Pairs that need another estimator, by their first column.

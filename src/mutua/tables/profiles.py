@@ -28,10 +28,14 @@ def profiles(rows: Rows, names: Names, target: Names, given: Names, borrowed: bo
 
 def _coarsened(rows: Rows, names: Names, most: int) -> Rows:
     columns = (rows.columns[name] for name in names)
-    return rows.recoded({c.name: c.coarse(_RANGES if c.numeric else most) for c in columns if c.numeric or c.size > most})
+    return rows.recoded(
+        {c.name: c.coarse(_RANGES if c.numeric else most) for c in columns if c.numeric or c.size > most}
+    )
 
 
-def _profiles(rows: Rows, names: Names, target: Names, given: Names, means: dict[str, Array] | None) -> tuple[list[str], Iterator[Profile]]:
+def _profiles(
+    rows: Rows, names: Names, target: Names, given: Names, means: dict[str, Array] | None
+) -> tuple[list[str], Iterator[Profile]]:
     if not all(rows.columns[name].counted for name in names + target + given):
         rows = rows.in_memory(names + target + given)
     means = _means(rows, names, target) if means is None else means
@@ -84,4 +88,6 @@ def _means(rows: Rows, names: Names, target: Names) -> dict[str, Array]:
     coarse = _coarsened(rows, target, _MOST_STATES)
     key = Key.of(coarse, target)
     sums = coarse.fold([*numeric, *target], partial(_sums, numeric, key))
-    return dict(zip(numeric, np.divide(sums[:, 1], sums[:, 0], out=np.full_like(sums[:, 0], math.nan), where=sums[:, 0] > 0)))
+    return dict(
+        zip(numeric, np.divide(sums[:, 1], sums[:, 0], out=np.full_like(sums[:, 0], math.nan), where=sums[:, 0] > 0))
+    )

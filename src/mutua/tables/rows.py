@@ -110,14 +110,18 @@ class MemoryRows(Rows):
 
     def recoded(self, changes: Mapping[str, tuple[Column, Array]]) -> "MemoryRows":
         columns = self.columns | {name: column for name, (column, _) in changes.items()}
-        return replace(self, columns=columns, block=self.block.recoded({name: codes for name, (_, codes) in changes.items()}))
+        return replace(
+            self, columns=columns, block=self.block.recoded({name: codes for name, (_, codes) in changes.items()})
+        )
 
     def in_memory(self, names: Sequence[str]) -> "MemoryRows":
         return self
 
 
 def meets(block: Block, conditions: Sequence[Condition]) -> Array:
-    return np.asarray(np.all([(block.codes(column.name) == code) == equal for column, code, equal in conditions], axis=0))
+    return np.asarray(
+        np.all([(block.codes(column.name) == code) == equal for column, code, equal in conditions], axis=0)
+    )
 
 
 def checked_kinds(kinds: Mapping[str, str] | None, names: Sequence[str], label: str) -> dict[str, Kind]:
@@ -137,8 +141,7 @@ def split_weights(parts: Parts, given: Any, survey: bool, label: str, first_row:
         return parts, NO_WEIGHTS
     what = "weights" if survey else "counts"
     if isinstance(given, str):
-        parts = [((name,), raw if len(names) == 1 else replace(raw, values=raw.values[i : i + 1]))  # type: ignore[call-arg, union-attr]
-                 for names, raw in parts for i, name in enumerate(names)]  # fmt: skip
+        parts = [((name,), raw.single(i)) for names, raw in parts for i, name in enumerate(names)]
         (name,), given = parts.pop(find(given, [names[0] for names, _ in parts], label, "column"))
         what = f"{what} in {name!r}"
     raw = raw_column(given, what)
@@ -152,7 +155,11 @@ def split_weights(parts: Parts, given: Any, survey: bool, label: str, first_row:
     if wrong.any():
         row = int(wrong.argmax())
         found = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
-        rule = "numbers that are not negative" if survey else "whole numbers that are not negative (for fractions, use weights)"
+        rule = (
+            "numbers that are not negative"
+            if survey
+            else "whole numbers that are not negative (for fractions, use weights)"
+        )
         raise InputError(f"{label}: the {what} must be {rule}, but row {first_row + row + 1:,} is {found}.")
     if weights.all():
         return parts, weights

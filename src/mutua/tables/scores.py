@@ -49,12 +49,18 @@ def normal_scores(values: Array, weights: Array) -> tuple[Array, float]:
     tied = np.add.reduceat(shares, starts) if len(starts) < len(values) else shares
     quantiles = ndtri(np.clip(np.cumsum(tied) - tied / 2, 1e-12, 1 - 1e-12))
     scores = np.empty(len(values))
-    scores[order] = np.repeat(quantiles, np.diff(starts, append=len(values))) if len(starts) < len(values) else quantiles
+    scores[order] = (
+        np.repeat(quantiles, np.diff(starts, append=len(values))) if len(starts) < len(values) else quantiles
+    )
     return scores, float((tied**2).sum() - (shares**2).sum())
 
 
 def side_of(block: Block, columns: Sequence[Column], rows: Array | slice, weights: Array) -> Side:
-    points, groups, smooth = np.zeros((sum(c.numeric for c in columns), len(weights))), np.zeros(len(weights), np.int64), True
+    points, groups, smooth = (
+        np.zeros((sum(c.numeric for c in columns), len(weights))),
+        np.zeros(len(weights), np.int64),
+        True,
+    )
     lines = iter(points)
     # Sorting by name keeps the order in which columns were listed from mattering.
     for column in sorted(columns, key=lambda column: column.name):

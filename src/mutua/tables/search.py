@@ -18,7 +18,7 @@ _PAIR_WORK, _TABLE_PRICE = 1e10, 20_000
 
 
 class TableSearch(Search):
-    """Candidates are ranked on counts, with numbers in quantile ranges. The winner is then measured in full."""
+    """After the first step, numbers are ranked on quantile ranges, and only the winner is measured in full."""
 
     def __init__(self, source: Source, rows: Rows, target: Names, candidates: Names) -> None:
         super().__init__(source, target, candidates, None)
@@ -33,8 +33,8 @@ class TableSearch(Search):
 
     def _measured(self, names: Names, given: Names) -> Array:
         """Each candidate's gain and the log p of its test, as two rows."""
-        found = estimate(self.coarse, [(name,) for name in names], self.target, given)
-        self.methods.add("plug-in")
+        found = estimate(self.coarse if given else self.rows, [(name,) for name in names], self.target, given)
+        self.methods.update(e.METHODS[int(method)] for method in np.unique(found[:, e.METHOD]))
         return np.array([np.maximum(found[:, e.VALUE] - found[:, e.CHANCE], 0.0), found[:, e.SURPRISE]])
 
     def _bears(self, picked: Names) -> bool:
@@ -50,7 +50,7 @@ class TableSearch(Search):
         if self.low_order_from is None:
             self.low_order_from = len(picked)
             self.notes.append(
-                f"From step {len(picked) + 1} the rows are too few for the joint state of what is picked. A gain is then "
+                f"From step {len(picked) + 1} the rows are too few for the joint state of the picks. A gain is then "
                 "the least that a column adds to any one earlier pick (CMIM), so the total may overstate."
             )
             # What the last joint state that the rows bore already explains stays explained.
@@ -58,14 +58,20 @@ class TableSearch(Search):
         for name in picked:
             if name not in self.given_one:
                 self.given_one[name] = self._measured(self.candidates, (name,))
-        each = np.array([self.given_one[name] for name in ("", *picked)])[:, :, [self.places[name] for name in remaining]]
+        each = np.array([self.given_one[name] for name in ("", *picked)])[
+            :, :, [self.places[name] for name in remaining]
+        ]
         return Gains(each[:, 0].min(axis=0), each[:, 1].max(axis=0) < math.log(0.05 / len(remaining)))
 
     def confirm(self, picked: Names, name: str, gain: float) -> float | None:
         numeric = [other for other in picked if self.rows.columns[other].numeric]
         if numeric and self._only_refines(name, numeric):
             return None
-        if self.low_order_from is None and any(self.rows.columns[n].numeric for n in (name, *self.target, *numeric)):
+        if (
+            picked
+            and self.low_order_from is None
+            and any(self.rows.columns[n].numeric for n in (name, *self.target, *numeric))
+        ):
             found = estimate(self.rows, [(name,)], self.target, picked)[0]
             if found[e.LOW] > 0 and (found[e.VALUE] - found[e.CHANCE] > gain or len(picked) < 2):
                 self.methods.add(e.METHODS[int(found[e.METHOD])])
@@ -79,14 +85,20 @@ class TableSearch(Search):
         if related[closest, e.VALUE] - related[closest, e.CHANCE] < 0.2:
             return False
         ranges = int(np.clip(self.rows.size.effective / 25, 8, 255))
-        changes = {n: self.rows.columns[n].coarse(self.coarse.columns[n].size) for n in (name, *self.target) if self.rows.columns[n].numeric}
+        changes = {
+            n: self.rows.columns[n].coarse(self.coarse.columns[n].size)
+            for n in (name, *self.target)
+            if self.rows.columns[n].numeric
+        }
         finer = self.rows.recoded(changes | {numeric[closest]: self.rows.columns[numeric[closest]].coarse(ranges)})
         found = estimate(finer, [(name,)], self.target, (numeric[closest],))[0]
         return bool(found[e.SURPRISE] > math.log(0.05 / len(self.candidates)))
 
     def pair(self, picked: Names, remaining: Names) -> tuple[str, str, float] | None:
         """Tests every pair that the budget allows: given what is picked while the rows bear that, and else alone."""
-        most = int(_PAIR_WORK / (len(remaining) * (self.rows.size.stored + _TABLE_PRICE)) / (50 if self.rows.streamed else 1))
+        most = int(
+            _PAIR_WORK / (len(remaining) * (self.rows.size.stored + _TABLE_PRICE)) / (50 if self.rows.streamed else 1)
+        )
         threshold, best = math.log(0.05 / max(len(remaining) * (len(remaining) - 1) / 2, 1)), None
         if self.low_order_from or most < len(remaining) / 8:
             return None

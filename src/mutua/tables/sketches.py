@@ -1,6 +1,6 @@
 """What one pass learns about a streamed column. Sketches merge to the same result in any order."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -39,7 +39,9 @@ class NumberSketch:
         present = int(np.searchsorted(values, np.nan))
         whole = bool((np.rint(values[:present]) == values[:present]).all())
         sample = Numbers(np.empty((1, 0)), raw.style)
-        return cls(values[:present], weights[:present], float(weights[present:].sum()), 0, whole, most, sample)._pooled()
+        return cls(
+            values[:present], weights[:present], float(weights[present:].sum()), 0, whole, most, sample
+        )._pooled()
 
     def _pooled(self) -> Self:
         if not len(self.values):
@@ -50,15 +52,21 @@ class NumberSketch:
         if np.count_nonzero(differences >> np.uint64(dropped)) >= self.most:
             dropped = int(np.partition(differences, -self.most)[-self.most]).bit_length()
         starts = np.concatenate(([0], np.flatnonzero(differences >> np.uint64(dropped)) + 1))
-        return replace(self, values=self.values[starts], weights=np.add.reduceat(self.weights, starts), dropped_bits=dropped)
+        return replace(
+            self, values=self.values[starts], weights=np.add.reduceat(self.weights, starts), dropped_bits=dropped
+        )
 
     def merged(self, other: Self) -> Self:
         values = np.concatenate((self.values, other.values))
         order = np.argsort(values, kind="stable")
         return replace(
-            self if len(self.values) else other, values=values[order], weights=np.concatenate((self.weights, other.weights))[order],
-            absent=self.absent + other.absent, dropped_bits=max(self.dropped_bits, other.dropped_bits), whole=self.whole and other.whole,
-        )._pooled()  # fmt: skip
+            self if len(self.values) else other,
+            values=values[order],
+            weights=np.concatenate((self.weights, other.weights))[order],
+            absent=self.absent + other.absent,
+            dropped_bits=max(self.dropped_bits, other.dropped_bits),
+            whole=self.whole and other.whole,
+        )._pooled()
 
     def column(self, name: str, rows: int, declared: Kind | None) -> Column:
         values, weights = np.append(self.values, np.nan), np.append(self.weights, self.absent)
@@ -83,7 +91,7 @@ class LabelSketch:
 
     @classmethod
     def of(cls, raw: Labels, weights: Array) -> Self:
-        totals, summed = np.zeros(len(raw.labels) + 1), Counter[str]()
+        totals, summed = np.zeros(len(raw.labels) + 1), defaultdict[str, float](float)
         binning.total_by_code(raw.codes, weights, totals)
         if np.count_nonzero(totals) > MOST_LABELS:
             return cls({}, True)
@@ -93,8 +101,7 @@ class LabelSketch:
         return cls(summed)
 
     def merged(self, other: Self) -> Self:
-        summed = Counter(self.weights)
-        summed.update(other.weights)
+        summed = self.weights | {label: self.weights.get(label, 0.0) + w for label, w in other.weights.items()}
         overflowed = self.overflowed or other.overflowed or len(summed) > MOST_LABELS
         return type(self)({} if overflowed else summed, overflowed)
 

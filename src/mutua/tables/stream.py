@@ -77,11 +77,24 @@ class _Survey:
             for empty, typed in (ours, theirs), (theirs, ours):
                 if (weight := only_missing(empty)) is not None:
                     return with_missing(typed, weight)
-            raise InputError(f"{self.label}: {name!r} changes between numbers and text at or after {other.place.row()}.")
+            raise InputError(
+                f"{self.label}: {name!r} changes between numbers and text at or after {other.place.row()}."
+            )
 
         a, b, names = self.size, other.size, list(self.sketches)
         size = Size(a.stored + b.stored, a.weight + b.weight, a.squares + b.squares, a.survey)
         return replace(self, size=size, sketches=dict(zip(names, parallel(merge, names, 5.0 * b.stored * len(names)))))
+
+
+def _as_labels(raw: Raw) -> Labels:
+    """The first pass saw to it that a piece of the other type holds only gaps."""
+    return raw if isinstance(raw, Labels) else Labels(np.full(len(raw), -1), [])
+
+
+def _as_numbers(raw: Raw) -> Array:
+    if isinstance(raw, Labels):
+        return np.full(len(raw), np.nan)
+    return np.asarray(raw.values[0] + float(raw.origin) if raw.origin else raw.values[0])
 
 
 def _encoded(columns: Sequence[Column], piece: Piece, label: str) -> Block:
@@ -93,18 +106,18 @@ def _encoded(columns: Sequence[Column], piece: Piece, label: str) -> Block:
         raw, out = raws[column.name], block.matrix[slots[column.name]]
         if not column.counted or not len(raw):
             return
-        if isinstance(raw, Labels) and column.style == "text":
-            positions = dict(zip(column.texts, range(column.size)))
-            codes = np.array([positions.get(text, len(positions)) for text in (*tidy_labels(raw.labels), "")], np.int32)[raw.codes]
-        else:  # a piece of the other type holds only gaps
-            numbers = isinstance(raw, Numbers) and column.style != "text"
-            values = raw.values[0] + float(raw.origin) if isinstance(raw, Numbers) and raw.origin else raw.values[0] if numbers else np.full(len(raw), np.nan)  # type: ignore[union-attr]
+        if column.style == "text":
+            labels, positions = _as_labels(raw), dict(zip(column.texts, range(column.size)))
+            known = [positions.get(text, len(positions)) for text in (*tidy_labels(labels.labels), "")]
+            codes = np.array(known, np.int32)[labels.codes]
+        else:
+            values = _as_numbers(raw)
             if column.numeric:
                 block.values[column.name] = values
-            if numbers and column.size <= 256:
+            if column.size <= 256:
                 assign_ranges(values, column.lows, codes := out)
             else:
-                codes = np.searchsorted(column.lows, values).astype(np.int32) if numbers else np.full(len(raw), column.size - 1, np.int32)
+                codes = np.searchsorted(column.lows, values).astype(np.int32)
         if codes.max() >= column.size:
             raise InputError(f"{label} changed while it was being read: {column.name!r} has a new value.")
         if column.size <= 256:
@@ -116,7 +129,14 @@ def _encoded(columns: Sequence[Column], piece: Piece, label: str) -> Block:
     return block
 
 
-def _count(recipe: _Recipe, columns: list[Column], maps: Mapping[str, Array], count: Callable[[Block], T], parts: Parts, place: Place) -> list[T]:
+def _count(
+    recipe: _Recipe,
+    columns: list[Column],
+    maps: Mapping[str, Array],
+    count: Callable[[Block], T],
+    parts: Parts,
+    place: Place,
+) -> list[T]:
     block = _encoded(columns, recipe.piece(parts, place), recipe.label)
     return [count(block.recoded(maps))] if len(block) else []
 
@@ -140,12 +160,11 @@ def _thinned(recipe: _Recipe, share: float, parts: Parts, place: Place) -> list[
 
 def _joined(column: Column, raws: list[Raw]) -> Raw:
     if column.style != "text":
-        pieces = [raw.values + float(raw.origin) if isinstance(raw, Numbers) else np.full((1, len(raw)), np.nan) for raw in raws]
-        return Numbers(np.concatenate(pieces, axis=1), column.style)
-    codes, labels = [], []
-    for raw in raws:
-        codes.append(raw.codes + len(labels) if isinstance(raw, Labels) else np.full(len(raw), -1))
-        labels += list(raw.labels) if isinstance(raw, Labels) else []
+        return Numbers(np.concatenate(list(map(_as_numbers, raws)))[None], column.style)
+    codes, labels = [], list[str]()
+    for piece in map(_as_labels, raws):
+        codes.append(np.where(piece.codes < 0, -1, piece.codes + len(labels)))
+        labels += piece.labels
     return Labels(np.concatenate(codes), labels)
 
 
@@ -175,18 +194,23 @@ class StreamedRows(Rows):
         return rows
 
     @classmethod
-    def _surveyed(cls, partitions: Partitions, recipe: _Recipe, kinds: Mapping[str, Kind] | None = None) -> "StreamedRows | None":
+    def _surveyed(
+        cls, partitions: Partitions, recipe: _Recipe, kinds: Mapping[str, Kind] | None = None
+    ) -> "StreamedRows | None":
         survey = partitions.fold(partitions.names, partial(_Survey.of, recipe), _Survey.merged)
         if not survey.size.stored:
             return None
         kinds = kinds or recipe.kinds
-        columns = {name: sketch.column(name, survey.size.rows, kinds.get(name)) for name, sketch in survey.sketches.items()}
+        columns = {
+            name: sketch.column(name, survey.size.rows, kinds.get(name)) for name, sketch in survey.sketches.items()
+        }
         return cls(columns, survey.size, partitions, recipe, columns)
 
     def fold(self, names: Sequence[str], count: Callable[[Block], T], merge: Callable[[T, T], T] = operator.add) -> T:
         names = list(dict.fromkeys(names)) or [next(iter(self.columns))]
         function = partial(_count, self.recipe, [self.codebooks[name] for name in names], self.maps, count)
-        return self.partitions.fold(self.recipe.needs(names), function, partial(_merge_found, merge))[0]
+        found: list[T] = self.partitions.fold(self.recipe.needs(names), function, partial(_merge_found, merge))
+        return found[0]
 
     def where(self, conditions: Sequence[Condition]) -> "StreamedRows | None":
         recipe = replace(self.recipe, conditions=(*self.recipe.conditions, *conditions))
@@ -211,5 +235,7 @@ class StreamedRows(Rows):
         kinds: dict[str, Kind] = {name: "numeric" if self.codebooks[name].numeric else "categorical" for name in names}
         sample = MemoryRows.of(parts, weights, self.size.survey, kinds)
         merged = [name for name in names if name in self.maps and sample.columns[name].numeric]
-        self.samples[:] = [sample.recoded({name: sample.columns[name].coarse(self.columns[name].size) for name in merged})]
+        self.samples[:] = [
+            sample.recoded({name: sample.columns[name].coarse(self.columns[name].size) for name in merged})
+        ]
         return self.samples[0]

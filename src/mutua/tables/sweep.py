@@ -48,7 +48,7 @@ class Space:
             self._each(lambda rows: _within(self.points, self.weights, self.places, rows, radii, out))
         else:
             below = np.concatenate(([0.0], np.cumsum(self.weights, dtype=np.float64)))
-            out[:] = self.places[:, 2] - self.places[:, 1], below[self.places[:, 2]] - below[self.places[:, 1]]
+            out[:] = (self.places[:, 2] - self.places[:, 1], below[self.places[:, 2]] - below[self.places[:, 1]])
         return out
 
     def _each(self, run: Callable[[Array], None]) -> None:
@@ -121,5 +121,5 @@ def _within(points: Array, weights: Array, places: Array, queries: Array, radii:
             for i in range(count):
                 inside += np.float32(block[i] < radius)
                 heavy += line[i] * np.float32(block[i] < radius)
-            found, weight = found + int(inside), weight + heavy
+            found, weight = found + int(inside), weight + float(heavy)
         out[0, query], out[1, query] = found, weight

@@ -49,7 +49,9 @@ class Table(Source):
             self.rows.block.values = {name: values.copy() for name, values in self.rows.block.values.items()}
 
     @classmethod
-    def borrowing(cls, data: Any, weights: Any = None, counts: Any = None, kinds: Any = None, label: str = label) -> Self:
+    def borrowing(
+        cls, data: Any, weights: Any = None, counts: Any = None, kinds: Any = None, label: str = label
+    ) -> Self:
         """A table that shares the numbers of `data`, for the length of one question."""
         table = cls.__new__(cls)
         table.label, table._borrowed = label, not isinstance(data, Prepared | Partitions)
@@ -87,11 +89,16 @@ class Table(Source):
         return "numeric" if self.rows.columns[name].numeric else "categorical"
 
     def _observe(self, evidence: dict[str, Any]) -> Self:
-        conditions = [(c, c.code_of(state), True) for c, state in zip(map(self.rows.columns.__getitem__, evidence), evidence.values())]
+        conditions = [
+            (c, c.code_of(state), True)
+            for c, state in zip(map(self.rows.columns.__getitem__, evidence), evidence.values())
+        ]
         states = {column.name: column.labels()[code] for column, code, _ in conditions}
         rows = self.rows.where(conditions)
         if rows is None:
-            raise InputError(f"The evidence has probability 0: no row has {listing(f'{n}={s}' for n, s in states.items())}.")
+            raise InputError(
+                f"The evidence has probability 0: no row has {listing(f'{n}={s}' for n, s in states.items())}."
+            )
         return self._with(rows=rows, evidence={**self.evidence, **states})
 
     def for_target(self, target: Names) -> Self:
@@ -100,11 +107,19 @@ class Table(Source):
         if gappy:
             rows = self.rows.where([(column, column.size - 1, False) for column in gappy])
             if rows is None:
-                raise InputError(f"The target {listing(target)} is missing in every row of {self.label.replace('The ', 'the ')}.")
+                raise InputError(
+                    f"The target {listing(target)} is missing in every row of {self.label.replace('The ', 'the ')}."
+                )
             dropped = len(self) - rows.size.rows
             spellings = {text for column in gappy for text in self.missing_spellings.get(column.name, ())}
-            written = f" (written as {listing(sorted(spellings))})".replace("''", "an empty cell") if spellings else " (null, NaN or empty)"
-            note = f"{plural(dropped, 'row')} with a missing target{written} {'is' if dropped == 1 else 'are'} left out."
+            written = (
+                f" (written as {listing(sorted(spellings))})".replace("''", "an empty cell")
+                if spellings
+                else " (null, NaN or empty)"
+            )
+            note = (
+                f"{plural(dropped, 'row')} with a missing target{written} {'is' if dropped == 1 else 'are'} left out."
+            )
             table = self._with(rows=rows, notes=(*self.notes, note), _dropped=dropped)
         if all(table.rows.columns[name].size == 1 and table.rows.columns[name].counted for name in target):
             raise InputError(f"The target {listing(target)} is constant, so there is nothing to learn about it.")
@@ -115,11 +130,17 @@ class Table(Source):
         states = np.array([math.prod([columns[name].size for name in names], start=1.0) for names in (*xs, y)])
         states[np.isnan(np.append(found[e.ENTROPY_X], found[e.ENTROPY_Y, 0]))] = math.nan
         return Scores(
-            found[e.VALUE], found[e.LOW], found[e.HIGH], found[e.CHANCE],
+            found[e.VALUE],
+            found[e.LOW],
+            found[e.HIGH],
+            found[e.CHANCE],
             [e.METHODS[method] for method in found[e.METHOD].astype(int).tolist()],
-            found[e.ENTROPY_X], states[:-1], float(found[e.ENTROPY_Y].max()), float(states[-1]),
+            found[e.ENTROPY_X],
+            states[:-1],
+            float(found[e.ENTROPY_Y].max()),
+            float(states[-1]),
             Tests(2 * self.rows.size.effective * found[e.VALUE], found[e.FREEDOM], found[e.LOG10_P]),
-        )  # fmt: skip
+        )
 
     def entropy(self, x: Names, given: Names, tolerance: float | None) -> Estimate:
         return estimate_entropy(self.rows, x, given)

@@ -1,0 +1,7 @@
+"""`python -m mutua` is the command."""
+
+import sys
+
+from mutua.cli import main
+
+sys.exit(main())

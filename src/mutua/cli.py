@@ -1,0 +1,261 @@
+"""The command: arguments in, a view out. Nothing heavy is imported until a command runs."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import App, CycloptsError, Group, Parameter
+
+import mutua
+from mutua.core.errors import InputError
+
+if TYPE_CHECKING:
+    from mutua.core.results import Result
+    from mutua.core.source import Source
+
+app = App(
+    name="mutua",
+    version=mutua.__version__,
+    help="How much does knowing this tell me about that? Mutual information for tables, networks and mixtures.",
+    default_parameter=Parameter(negative=(), show_default=False),
+    help_format="plaintext",
+    result_action="return_value",
+)
+_QUESTION, _OUTPUT, _TABLES = (
+    Group(name, sort_key=i) for i, name in enumerate(["The question", "Output", "Reading a file"])
+)
+
+
+def _option(text: str, group: Group = _QUESTION, **settings: Any) -> Parameter:
+    return Parameter(help=text, group=group, **settings)
+
+
+File = Annotated[
+    Path, _option("A table (csv, tsv, txt, xlsx, parquet), a network (bif, net, xdsl, dne, xml) or a fit (json).")
+]
+Target = Annotated[str, _option("The variable to learn about. Several are taken jointly.", required=True)]
+
+
+@Parameter(name="*")
+@dataclass
+class Options:
+    observe: Annotated[list[str], _option("NAME=STATE: condition on this. Repeatable.")] = field(default_factory=list)
+    given: Annotated[list[str], _option("Average over this variable (target and pair). Repeatable.")] = field(
+        default_factory=list
+    )
+    tolerance: Annotated[float | None, _option("The half-width asked of a mixture's integrals.")] = None
+    threads: Annotated[int | None, _option("Use at most this many threads.")] = None
+    unit: Annotated[Literal["bits", "nats"], _option("Bits unless told.", _OUTPUT)] = "bits"
+    json: Annotated[bool, _option("Print JSON, not a table.", _OUTPUT)] = False
+    output: Annotated[
+        Path | None, _option("Also write an html, svg, png, pdf, csv or json file.", _OUTPUT, name=["-o", "--output"])
+    ] = None
+    weights: Annotated[str | None, _option("The column of survey weights.", _TABLES)] = None
+    counts: Annotated[str | None, _option("The column that says how often each row occurs.", _TABLES)] = None
+    categorical: Annotated[list[str], _option("Read this column as categories. Repeatable.", _TABLES)] = field(
+        default_factory=list
+    )
+    numeric: Annotated[list[str], _option("Read this column as numbers. Repeatable.", _TABLES)] = field(
+        default_factory=list
+    )
+    missing: Annotated[
+        list[str] | None,
+        _option(
+            "What marks a gap, in place of NA, N/A, NaN, null and ?. Repeatable.", _TABLES, allow_leading_hyphen=True
+        ),
+    ] = None
+    sheet: Annotated[str | None, _option("A workbook's sheet, by name or by number from 1.", _TABLES)] = None
+    encoding: Annotated[str | None, _option("The text's encoding, if not UTF-8, UTF-16 or cp1252.", _TABLES)] = None
+    decimal: Annotated[str | None, _option("The decimal mark, where 1,234 is ambiguous.", _TABLES)] = None
+    day_first: Annotated[
+        bool | None, _option("Whether 01/02/2024 has the day first.", _TABLES, negative="--no-day-first")
+    ] = None
+    memory_limit: Annotated[float | None, _option("GiB that a network may use before it is sampled (3).", _TABLES)] = (
+        None
+    )
+
+    def source(self, file: Path, takes_given: bool = False) -> "Source":
+        """Checks what is quick to check, and then reads."""
+        from mutua.views.files import checked_path
+
+        if self.given and not takes_given:
+            raise InputError("--given applies to target and pair. To condition on one value, use --observe.")
+        if both := set(self.categorical) & set(self.numeric):
+            raise InputError(f"{both.pop()!r} cannot be both categorical and numeric.")
+        if self.output:
+            checked_path(self.output, file)
+        mutua.set_threads(self.threads)
+        kinds = dict.fromkeys(self.categorical, "categorical") | dict.fromkeys(self.numeric, "numeric")
+        passed = {
+            name: getattr(self, name)
+            for name in ("weights", "counts", "missing", "sheet", "encoding", "decimal", "day_first")
+        }
+        source = mutua.read(
+            file, kinds=kinds or None, memory_limit=self.memory_limit and self.memory_limit * 2**30, **passed
+        )
+        return source.observe(_assignments(self.observe, source, "--observe NAME=STATE"))
+
+    def ask(self, question: Callable[..., "Result"], *arguments: Any, **keywords: Any) -> Any:
+        return question(*arguments, **keywords, unit=self.unit, tolerance=self.tolerance)
+
+    def deliver(self, result: "Result", more: Sequence[Any] = (), **figure: Any) -> None:
+        from mutua.views import files
+
+        if self.output:
+            files.save(result, self.output, **figure)
+        if self.json:
+            print(files.as_json(result), end="")
+            return
+        from rich.console import Console
+
+        from mutua.views import terminal
+
+        if sys.stdout.isatty():
+            terminal.show(result, Console(width=min(Console().width, terminal.WIDTH)), 60, more)
+        else:
+            print(terminal.as_text(result, sys.maxsize, more))
+
+
+def _assignments(texts: Sequence[str], source: "Source", usage: str) -> dict[str, str]:
+    """Names and states may hold "=" themselves, so the cut is where a known name ends."""
+    found: dict[str, str] = {}
+    for text in texts:
+        cuts = [i for i, character in enumerate(text) if character == "="]
+        if not cuts:
+            raise InputError(f"{text!r} has no '='. Write {usage}.")
+        cut = next((i for i in cuts if text[:i] in source.positions), cuts[0])
+        name, value = source.name(text[:cut]), text[cut + 1 :].strip()
+        if found.setdefault(name, value) != value:
+            raise InputError(f"{name!r} is given two values, {found[name]!r} and {value!r}.")
+    return found
+
+
+@app.command(sort_key=1)
+def target(
+    file: File,
+    /,
+    *target: Target,
+    states: Annotated[bool, _option("Also show which way each effect goes.", _OUTPUT)] = False,
+    options: Options | None = None,
+) -> None:
+    """What tells most about TARGET."""
+    from mutua.views.summary import state_grids
+
+    options = options or Options()
+    report = options.ask(mutua.target_report, options.source(file, takes_given=True), target, given=options.given)
+    options.deliver(report, state_grids(report, 20, 20) if states else ())
+
+
+@app.command(sort_key=2)
+def pair(file: File, x: str, y: str, /, *, options: Options | None = None) -> None:
+    """One pair, by every route, with its entropies."""
+    options = options or Options()
+    source = options.source(file, takes_given=True)
+    if options.given:
+        options.deliver(options.ask(mutua.mutual_information, x, y, options.given, source=source))
+    else:
+        options.deliver(options.ask(mutua.decompose, x, y, source=source))
+
+
+@app.command(sort_key=3)
+def relationships(
+    file: File,
+    /,
+    *,
+    label: Annotated[
+        list[Literal["mi", "force", "child_relative", "parent_relative"]] | None,
+        _option("What a figure's arcs show. Repeatable.", _OUTPUT),
+    ] = None,
+    options: Options | None = None,
+) -> None:
+    """The strength of every arc."""
+    options = options or Options()
+    options.deliver(options.ask(mutua.relationship_report, options.source(file)), labels=label)
+
+
+@app.command(sort_key=4)
+def matrix(
+    file: File, /, *variables: Annotated[str, _option("All unless told.")], options: Options | None = None
+) -> None:
+    """All pairs."""
+    options = options or Options()
+    options.deliver(options.ask(mutua.information_matrix, options.source(file), variables or None))
+
+
+@app.command(sort_key=5)
+def select(
+    file: File,
+    /,
+    *target: Target,
+    k: Annotated[
+        int | None, _option("How many to pick. Without it, as many as add something.", name=["-k", "--k"])
+    ] = None,
+    candidate: Annotated[
+        list[str] | None, _option("Pick only among these. Repeatable.", name=["--candidate", "--candidates"])
+    ] = None,
+    cost: Annotated[
+        list[str] | None, _option("NAME=COST; 1 unless told. Repeatable.", name=["--cost", "--costs"])
+    ] = None,
+    options: Options | None = None,
+) -> None:
+    """What to look at next."""
+    options = options or Options()
+    source, costs = options.source(file), {}
+    for name, text in _assignments(cost or (), source, "--cost NAME=COST").items():
+        try:
+            costs[name] = float(text)
+        except ValueError:
+            raise InputError(f"The cost of {name!r} must be a number, not {text!r}.") from None
+    options.deliver(options.ask(mutua.select, source, target, k, candidates=candidate, costs=costs))
+
+
+@app.command(sort_key=6)
+def mixture(
+    file: File,
+    /,
+    *column: Annotated[str, _option("The columns to fit. All numeric ones unless told.")],
+    components: Annotated[int | None, _option("How many. Chosen by BIC unless told.")] = None,
+    save_fit: Annotated[Path | None, _option("Store the fit as JSON, which every command reads.", _OUTPUT)] = None,
+    options: Options | None = None,
+) -> None:
+    """Fit a mixture; how well its components separate."""
+    from mutua.views.files import checked_path
+
+    options = options or Options()
+    if save_fit:
+        checked_path(save_fit, file, ("json",))
+        if options.output and options.output.resolve() == save_fit.resolve():
+            raise InputError("-o and --save-fit name the same file.")
+    source = options.source(file)
+    if isinstance(source, mutua.Mixture):
+        if column or components is not None:
+            raise InputError(f"{file.name} is a fit already, so it takes no columns and no --components.")
+        fit, data = source, None
+    else:
+        fit, data = mutua.Mixture.fit(source, components, columns=column or None), source
+    report = options.ask(mutua.mixture_report, fit, data)
+    if save_fit:
+        mutua.save(fit, save_fit)
+    options.deliver(report)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if hasattr(sys.stdout, "reconfigure"):  # a terminal that lacks a character must not lose the answer
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except (InputError, CycloptsError, MemoryError) as error:
+        from mutua.views.wording import visible
+
+        message = "There is not enough memory for this." if isinstance(error, MemoryError) else str(error)
+        print(f"mutua: {visible(message)}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as under `| head`; the flush at exit would raise it again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0

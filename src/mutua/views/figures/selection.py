@@ -1,0 +1,49 @@
+"""A selection as a staircase: the running total against all that there is to know."""
+
+from matplotlib.axes import Axes
+
+from mutua.core.results import Selection
+from mutua.views.figures.style import BLUE, GREY, INK, PALE, SIZE, Size, plain_axes, short
+from mutua.views.wording import brief, joined
+
+CAPTION = (
+    "From the top, each step adds one variable. The blue part is what it adds and the grey what was known before. "
+    "The dashed line, where there is one, is all the uncertainty that there is to remove."
+)
+_MOST = 30
+
+
+def draw(selection: Selection, ax: Axes) -> Size:
+    rows = selection.rows[:_MOST]
+    for step, row in enumerate(rows):
+        ax.barh(step, row.total - row.gain, 0.7, color=PALE)
+        ax.barh(step, row.gain, 0.7, left=row.total - row.gain, color=BLUE, gid="gain")
+        ax.annotate(
+            f"+{brief(row.gain)}",
+            (row.total, step),
+            (4, 0),
+            textcoords="offset points",
+            va="center",
+            fontsize=SIZE - 1,
+            color=INK,
+            bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.5},
+        )
+    if selection.entropy:
+        ax.axvline(selection.entropy, color=GREY, linestyle="--", linewidth=1)
+        ax.annotate(
+            f"all there is to know: {brief(selection.entropy)}",
+            (selection.entropy, -0.9),
+            (-4, 0),
+            textcoords="offset points",
+            ha="right",
+            va="center",
+            fontsize=SIZE - 1,
+            color=INK,
+        )
+    right = max(selection.entropy or 0.0, rows[-1].total if rows else 0.0) or 1.0
+    ax.set_yticks(range(len(rows)), [f"{step + 1}. {short(row.variable)}" for step, row in enumerate(rows)])
+    left_out = f"\n{len(selection.rows) - _MOST:,} later steps are left out" if len(selection.rows) > _MOST else ""
+    ax.set(xlim=(0, 1.15 * right), ylim=(len(rows) - 0.4, -1.3 if selection.entropy else -0.6))
+    ax.set_xlabel(f"Total information about {short(joined(selection.target))} ({selection.unit}){left_out}")
+    plain_axes(ax, "bottom")
+    return 7.5, 1.1 + 0.27 * max(len(rows), 3)

@@ -1,0 +1,81 @@
+"""The one visual style: Okabe and Ito's colours, safe for colour-blind readers, and text that stays text."""
+
+from functools import cache
+from pathlib import Path
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.text import Text
+from rich.cells import cell_len, chop_cells, set_cell_size
+
+from mutua.views.wording import visible
+
+BLUE, ORANGE, GREEN, PINK, RED, SKY = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9"
+COLOURS = (BLUE, ORANGE, GREEN, PINK, RED, SKY)
+INK, GREY, PALE = "#222222", "#777777", "#DDDDDD"
+SIZE = 9
+Size = tuple[float, float]
+
+
+def short(text: str, most: int = 30) -> str:
+    """Cut in the middle, because long names often differ only at their ends."""
+    text = visible(text)
+    if cell_len(text) <= most:
+        return text
+    return f"{set_cell_size(text, most * 2 // 3).rstrip()}…{set_cell_size(text[::-1], most // 3 - 1)[::-1].lstrip()}"
+
+
+def wrapped(text: str, width: int) -> str:
+    lines = [""]
+    for word in visible(text).split():
+        for piece in chop_cells(word, width):
+            if lines[-1] and cell_len(f"{lines[-1]} {piece}") > width:
+                lines.append("")
+            lines[-1] = f"{lines[-1]} {piece}".lstrip()
+    return "\n".join(lines)
+
+
+def plain_axes(ax: Axes, *spines: str) -> None:
+    for name, spine in ax.spines.items():
+        spine.set(visible=name in spines, color=GREY)
+    ax.tick_params(colors=GREY, labelcolor=INK, labelsize=SIZE, left="left" in spines)
+    ax.set_axisbelow(True)
+    for label in ax.xaxis.label, ax.yaxis.label:
+        label.set(fontsize=SIZE, color=INK)
+
+
+def inches(ax: Axes) -> Size:
+    box = ax.get_window_extent()
+    return box.width / ax.figure.dpi, box.height / ax.figure.dpi
+
+
+@cache
+def _font_for(character: str) -> str:
+    """The first installed font that has a character."""
+    regular = [
+        font for font in font_manager.fontManager.ttflist if font.style == "normal" and "Last Resort" not in font.name
+    ]
+    for font in sorted(
+        regular, key=lambda font: (font.name != "DejaVu Sans", "Sans" not in font.name, font.weight != 400, font.name)
+    ):
+        if Path(font.fname).exists() and font_manager.get_font(font.fname).get_char_index(ord(character)):
+            return font.name
+    return "DejaVu Sans"
+
+
+def finish(ax: Axes, title: str, own_figure: bool) -> None:
+    """Add the title, keep dollar signs from starting mathematics, and find fonts for other scripts."""
+    width = ax.figure.bbox.width / ax.figure.dpi if own_figure else inches(ax)[0]
+    heading = wrapped(short(title, 200), max(int(width * 10.5), 20))
+    texts = ax.findobj(Text)
+    if title and own_figure:
+        texts.append(ax.figure.suptitle(heading, x=0.01, ha="left", fontsize=SIZE + 2, fontweight="bold", color=INK))
+    elif title:
+        texts.append(ax.set_title(heading, loc="left", fontsize=SIZE + 1, fontweight="bold", color=INK))
+    for text in texts:
+        if "$" in text.get_text() and "mathdefault" not in text.get_text():
+            text.set(parse_math=False, usetex=False)
+        others = {_font_for(character) for character in text.get_text() if ord(character) > 0x24F} - {"DejaVu Sans"}
+        if others:
+            text.set_fontfamily([*matplotlib.rcParams["font.family"], *sorted(others)])

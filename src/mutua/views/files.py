@@ -1,0 +1,85 @@
+"""Results as files, written whole or not at all."""
+
+import csv
+import io
+import json
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+
+from mutua.core.errors import InputError
+from mutua.core.results import Result
+
+FORMATS = ("html", "svg", "png", "pdf", "csv", "json")
+
+
+def checked_path(path: str | os.PathLike[str], origin: Path | None, formats: tuple[str, ...] = FORMATS) -> Path:
+    """Refuses, before any work, a path that cannot or must not be written."""
+    file = Path(os.path.expanduser(path))
+    if file.suffix[1:].lower() not in formats:
+        raise InputError(f"{file.name!r} needs one of the extensions {', '.join(formats)}.")
+    if not os.path.isdir(file.parent):
+        raise InputError(f"There is no folder {str(file.parent)!r} to write {file.name!r} in.")
+    if os.path.isdir(file) or not os.access(file.parent, os.W_OK):
+        raise InputError(f"{str(file)!r} cannot be written: it is a folder, or its folder is read-only.")
+    if origin and os.path.exists(file) and os.path.exists(origin) and file.samefile(origin):
+        raise InputError(f"{file.name!r} is the input, which mutua never overwrites. Choose another name.")
+    return file
+
+
+def save(result: Any, path: str | os.PathLike[str], **options: Any) -> None:
+    """Write a result as html, svg, png, pdf, csv or json, or a mixture as json. `options` go to `plot`."""
+    if not hasattr(result, "to_dict") or not hasattr(result, "origin"):
+        raise InputError(f"save takes a result or a mixture, not {type(result).__name__}.")
+    file = checked_path(path, result.origin, FORMATS if isinstance(result, Result) else ("json",))
+    kind = file.suffix[1:].lower()
+    if kind == "json":
+        data = as_json(result).encode()
+    elif kind == "csv":
+        data = _as_csv(result).encode(errors="backslashreplace")
+    elif kind == "html":
+        from mutua.views.page import as_page
+
+        data = as_page(result, **options).encode()
+    else:
+        from mutua.views.figures import as_picture
+
+        data = as_picture(result, kind, **options)
+    _write(file, data)
+
+
+def as_json(result: Any) -> str:
+    return json.dumps(result.to_dict(), allow_nan=False, indent=2) + "\n"
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula. An apostrophe keeps it text."""
+    return (
+        f"'{cell}"
+        if isinstance(cell, str) and (cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in tuple("\t\r"))
+        else cell
+    )
+
+
+def _as_csv(result: Result) -> str:
+    columns, text = result.columns(), io.StringIO()
+    if "unit" not in columns and not hasattr(result, "names"):
+        columns["unit"] = [result.unit] * len(next(iter(columns.values())))
+    csv.writer(text).writerows(map(_inert, row) for row in (columns, *zip(*columns.values())))
+    return text.getvalue()
+
+
+def _write(file: Path, data: bytes) -> None:
+    target = Path(os.path.realpath(file))
+    partial = target.with_name(f".mutua-{secrets.token_hex(6)}")
+    try:
+        # The draft is never more readable than the file that it replaces.
+        mode = target.stat().st_mode & 0o777 if target.exists() else 0o666
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as draft:
+            draft.write(data)
+        partial.replace(target)
+    except OSError as error:
+        raise InputError(f"{str(file)!r} cannot be written: {error.strerror}.") from None
+    finally:
+        partial.unlink(missing_ok=True)

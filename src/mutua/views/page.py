@@ -1,0 +1,60 @@
+"""The report page: one file that works offline, for a reader who does not know what a bit is."""
+
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from mutua.core.results import RelationshipReport, Result, TargetReport
+from mutua.views.figures import as_picture, caption
+from mutua.views.notebook import table_html
+from mutua.views.summary import state_grids, summarize
+from mutua.views.wording import amount, visible
+
+_MOST_ROWS, _MOST_STATES = 2000, 12
+_METHODS = {
+    "exact": "The numbers are exact: they follow from the model's probabilities, with no sampling.",
+    "sampled": "The network is too large for exact inference, so cases were drawn from it at random and counted.",
+    "plug-in": "Categories were counted. Even unrelated columns seem to share a little, more so with many categories; "
+    "that amount, called chance, is worked out and taken off.",
+    "rank ladder": "Numbers were ranked, so their units do not matter, and counted in finer and finer ranges for as "
+    "long as the rows could tell more.",
+    "nearest neighbours": "Where several numbers act together, or a link is very tight, the estimate comes from how "
+    "closely rows cluster.",
+    "spacings": "The entropy of a number was estimated from the gaps between its values, and depends on its units.",
+    "quadrature": "The integrals were computed numerically, with a bound on their error.",
+    "quasi-Monte Carlo": "The integrals were estimated from evenly spread points; repeating that gave the interval.",
+}
+
+
+def as_page(result: Result, **options: Any) -> str:
+    summary, svg = summarize(result, _MOST_ROWS), as_picture(result, "svg", titled=False, **options).decode()
+    template = files("mutua.views").joinpath("page.html").read_text("utf-8")
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    is_target = isinstance(result, TargetReport)
+    return environment.from_string(template).render(
+        summary=summary,
+        unit=result.unit,
+        figure=svg[svg.index("<svg") :],
+        caption=caption(result),
+        table=table_html,
+        directions=state_grids(result, _MOST_STATES, 15) if isinstance(result, TargetReport) else [],
+        more_states=max(len(vars(result).get("states", ())) - _MOST_STATES, 0) if is_target else 0,
+        methods=[text for name, text in _METHODS.items() if name in vars(result)["method"]],
+        nodes=_nodes(result) if isinstance(result, RelationshipReport) else [],
+    )
+
+
+def _nodes(report: RelationshipReport) -> list[dict[str, Any]]:
+    """What the page shows for a selected node. The figure's `node-i` is entry i."""
+    lines = {
+        node.variable: [f"Force: {node.total:.4f} {report.unit} ({node.incoming:.4f} in, {node.outgoing:.4f} out)"]
+        for node in report.nodes
+    }
+    for name, state in report.evidence.items():
+        lines[name].append(f"Observed as {state}")
+    for arc in report.rows:
+        line = f"{arc.parent} → {arc.child}: information {amount(arc.mi, 4)}, force {amount(arc.force, 4)}"
+        for name in arc.parent, arc.child:
+            lines[name].append(line)
+    return [{"name": visible(name), "lines": list(map(visible, found[:30]))} for name, found in lines.items()]

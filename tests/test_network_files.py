@@ -1,0 +1,205 @@
+"""One small network, written as each tool writes it. A table read in the wrong order changes the value."""
+
+import csv
+import gzip
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mutua
+from mutua import InputError
+
+EXPECTED = np.array([[[0.1, 0.9], [0.2, 0.8], [0.3, 0.7]], [[0.6, 0.4], [0.75, 0.25], [1.0, 0.0]]])
+BIF_HEAD = """network n {}
+variable A { type discrete [2] { lo, hi }; }
+variable B { type discrete [3] { x, y, z }; }
+variable C { type discrete [2] { yes, no }; }
+probability (A) { table 0.8, 0.2; }
+probability (B) { table 0.5, 0.3, 0.2; }
+"""
+BIF = (
+    BIF_HEAD
+    + """probability (C | A, B) {
+  (hi, z) 1, 0;  (lo, x) 0.1, 0.9;  // 0.5 in a comment
+  (lo, y) 0.2, 0.8;  (hi, x) 0.6, 0.4;
+  (lo, z) 0.3, 0.7;  (hi, y) 0.75, 0.25;
+}
+"""
+)
+JAVABAYES = """/* 3 variables */ network "n" { property "a; b" ; }
+variable "A" { type discrete[2] { "lo" "hi" }; property "position = (1, 2)" ; }
+variable "B" { type discrete[3] { "x" "y" "z" }; }
+variable "C" { type discrete[2] { "yes" "no" }; }
+probability ( "A" ) { default 0.8 0.2 ; }
+probability ( "B" ) { table 0.5 0.3 0.2 ; }
+probability ( "C" "A" "B" ) { table 0.1 0.2 0.3 0.6 0.75 1 0.9 0.8 0.7 0.4 0.25 0 ; }
+"""
+NET = """net { node_size = (80 40); }
+node A { label = "50% {odd}; name"; states = ("lo" "hi"); }
+discrete node B { states = ("x" "y" "z"); }
+node C { states = ("yes" "no"); }
+potential (A |) { data = (8 2); experience = (10); }
+potential (B) { data = (0.5 0.3 0.2); }
+potential (C | A B) { data = (((0.1 0.9) (0.2 0.8) % 1 2 3
+  (0.3 0.7)) ((0.6 0.4) (3 1) (1 0))); }
+"""
+XDSL = """<?xml version="1.0" encoding="ISO-8859-1"?>
+<smile version="1.0" id="n"><nodes>
+<cpt id="A"><state id="lo"/><state id="hi"/><probabilities>0.8 0.2</probabilities></cpt>
+<cpt id="B"><state id="x"/><state id="y"/><state id="z"/><probabilities>0.5 0.3 0.2</probabilities></cpt>
+<cpt id="C"><state id="yes"/><state id="no"/><parents>A B</parents>
+<probabilities>0.1 0.9 0.2 0.8 0.3 0.7 0.6 0.4 0.75 0.25 1 0</probabilities></cpt>
+</nodes></smile>
+"""
+DNE = r"""// ~->[DNET-1]->~
+bnet n { comment = "a \"long\" \
+  comment; // not one";
+visual V1 { nodefont = font {shape= "Arial"; size= 9;}; };
+node T { kind = CONSTANT; discrete = FALSE; parents = (); };
+node A { kind = NATURE; states = (lo, hi); parents = (); probs = (0.8); belief = (0.5, 0.5); };
+node B { kind = NATURE; states = (x, y, z); levels = (1, 2, 3); parents = (); probs = (0.5, 0.3, 0.2); };
+node C { kind = NATURE; states = (yes, no); parents = (A, B); equation = "P (C | A, B) = 0.5";
+  probs = // yes
+  (((0.1), (0.2), (0.3)), ((0.6), (0.75), (1))); };
+};
+"""
+XMLBIF = """<?xml version="1.0"?><!DOCTYPE BIF [ <!ELEMENT BIF ( NETWORK )*> ]>
+<BIF VERSION="0.3"><NETWORK><NAME>n</NAME>
+<VARIABLE TYPE="nature"><NAME>A</NAME><OUTCOME>lo</OUTCOME><OUTCOME>hi</OUTCOME></VARIABLE>
+<VARIABLE><NAME>B</NAME><OUTCOME>x</OUTCOME><OUTCOME>y</OUTCOME><OUTCOME>z</OUTCOME></VARIABLE>
+<VARIABLE><NAME>C</NAME><OUTCOME>yes</OUTCOME><OUTCOME>no</OUTCOME></VARIABLE>
+<DEFINITION><FOR>A</FOR><TABLE>0.8 0.2</TABLE></DEFINITION>
+<DEFINITION><FOR>B</FOR><TABLE>0.5 0.3 0.2</TABLE></DEFINITION>
+<DEFINITION><FOR>C</FOR><GIVEN>A</GIVEN><GIVEN>B</GIVEN>
+<TABLE>0.1 0.9 0.2 0.8 <!-- 7 --> 0.3 0.7 0.6 0.4 0.75 0.25 1 0</TABLE></DEFINITION>
+</NETWORK></BIF>
+"""
+FILES = {"a.bif": BIF, "java.BIF": JAVABAYES, "a.net": NET, "a.xdsl": XDSL, "a.dne": DNE, "a.xml": XMLBIF}
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("saved", ["plain", "gzipped", "windows", "utf-16"])
+def test_every_format_gives_the_same_tables(name, saved, write):
+    text = FILES[name]
+    data = {
+        "plain": text.encode(),
+        "gzipped": gzip.compress(text.encode()),
+        "windows": text.replace("\n", "\r\n").encode("utf-8-sig"),
+        "utf-16": text.encode("utf-16"),
+    }[saved]
+    network = mutua.read(write(name + ".gz" * (saved == "gzipped"), data))
+    assert network.states == {"A": ("lo", "hi"), "B": ("x", "y", "z"), "C": ("yes", "no")}
+    assert network.parents["C"] == ("A", "B")
+    assert network.table("A") == pytest.approx([0.8, 0.2])
+    assert network.table("C") == pytest.approx(EXPECTED)
+
+
+def test_reference_files(shared):
+    folder = shared / "data/network-files"
+    for case in csv.DictReader((shared / "reference/network-files.tsv").read_text().splitlines(), delimiter="\t"):
+        found = mutua.mutual_information(case["target"], case["variable"], source=folder / case["file"])
+        assert found.value == pytest.approx(float(case["bits"]), abs=1e-10), case["file"]
+    with pytest.raises(InputError, match=r"decision network.*'Test', 'Instruction'.*'Benefit'"):
+        mutua.read(folder / "netica_CostOfTesting.dne")
+
+
+def two_nodes(a, b, states, prior, rows):
+    return (
+        f"variable {a} {{ type discrete [{len(states.split(','))}] {{ {states} }}; }}\n"
+        f"variable {b} {{ type discrete [2] {{ u, v }}; }}\n"
+        f"probability ({a}) {{ table {prior}; }}\nprobability ({b} | {a}) {{ {rows} }}"
+    )
+
+
+@pytest.mark.parametrize(("a", "b"), [("A", "B"), ("Größe", "温度"), ("two words", "table")])
+@pytest.mark.parametrize(
+    "rows", ["(hi) .4, .6; (lo) .9, .1;", "(lo) .9, .1; (hi) .4, .6;", "default .4, .6; (lo) .9, .1;"]
+)
+def test_rows_go_by_their_labels(a, b, rows, write):
+    path = write("n.bif", two_nodes(a, b, "lo, hi", ".8, .2", rows))
+    assert mutua.mutual_information(a, b, source=path).value == pytest.approx(0.152541501, abs=1e-9)
+
+
+def test_rounded_probabilities_are_renormalised(write):
+    path = write(
+        "n.bif",
+        two_nodes("A", "B", "<5, 5-12, very high", ".333, .333, .333", "(<5) 0, 1; (5-12) .5, .5; (very high) 1, 0;"),
+    )
+    assert mutua.mutual_information("A", "B", source=path).value == pytest.approx(2 / 3, abs=1e-12)
+
+
+def test_noisy_max_and_deterministic_nodes(write):
+    extra = """<noisymax id="N"><state id="on"/><state id="off"/><parents>A B</parents><strengths>1 0 1 2 0</strengths>
+    <parameters>0.5 0.5 0 1 0.8 0.2 0.4 0.6 0 1 0.1 0.9</parameters></noisymax>
+    <deterministic id="D"><state id="p"/><state id="q"/><parents>B</parents><resultingstates>q p q</resultingstates>
+    </deterministic></nodes>"""
+    network = mutua.read(write("n.xdsl", XDSL.replace("</nodes>", extra)))
+    assert network.table("N")[..., 1] == pytest.approx(0.9 * np.outer([1, 0.5], [1, 0.2, 0.6]))
+    assert network.table("D").tolist() == [[0, 1], [1, 0], [0, 1]]
+
+
+def test_netica_function_tables_and_ranges(write):
+    extra = """node F { states = (p, q); parents = (B); functable = (q, #0, q); };
+    node G { discrete = FALSE; levels = (0, 1, 5); parents = (B); functable = (0.5, 1, 5); };
+    node T"""
+    network = mutua.read(write("n.dne", DNE.replace("node T", extra)))
+    assert network.table("F").argmax(axis=1).tolist() == [1, 0, 1]
+    assert (network.states["G"], network.table("G").argmax(axis=1).tolist()) == (("0 to 1", "1 to 5"), [0, 1, 1])
+
+
+HUGE = "".join(
+    f"variable p{i} {{ type discrete [2] {{ a, b }}; }} probability (p{i}) {{ table .5, .5; }}\n" for i in range(40)
+)
+HUGE += f"variable c {{ type discrete [2] {{ a, b }}; }} probability (c | {', '.join(f'p{i}' for i in range(40))}) {{ default .5, .5; }}"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.bif", BIF.replace("0.6, 0.4", "0.4, 0.1"), r"a.bif, line 9: the row \(hi, x\) of 'C' sums to 0.5"),
+        ("a.bif", BIF.replace("(hi, x) 0.6, 0.4;", ""), r"line 7: the row \(hi, x\) of 'C' is missing"),
+        ("a.bif", BIF.replace("(hi, x)", "(hi, y)"), "missing|twice"),
+        ("a.bif", BIF.replace("(hi, x)", "(hi, w)"), "line 9: .* names 'w'"),
+        ("a.bif", BIF.replace("0.6, 0.4", "0.6"), "line 9: .* 1 numbers, not 2"),
+        ("a.bif", BIF.replace("0.6, 0.4", "0.6, O.4"), "'O.4', not a number"),
+        ("a.bif", BIF.replace("0.6, 0.4", "nan, 0.4"), "sums to nan"),
+        ("a.bif", BIF[:-25], "line 10: .*cut short"),
+        ("a.bif", BIF_HEAD, "'C' has no stored table"),
+        ("a.bif", HUGE, "line 41: the table of 'c', with 40 parents, is too large"),
+        ("a.bif", "", "is empty"),
+        ("a.bif", "x,y\n1,2\n", "line 1: .* not valid BIF"),
+        ("a.bif.gz", BIF, "not a whole gzip file"),
+        ("a.net", NET.replace("(0.6 0.4)", "(0.4 0.1)"), r"line 8: the row \(hi, x\) of 'C' sums"),
+        ("a.net", NET + 'decision D { states = ("a"); }', "decision nodes 'D'"),
+        ("a.net", NET + "continuous node D { }", "continuous nodes 'D'"),
+        ("a.net", NET.replace("data = (8 2);", ""), "'A' has no stored table"),
+        ("a.net", "net { a = " + "(" * 500, "nests"),
+        ("a.xdsl", XDSL.replace("</nodes>", '<utility id="U"/></nodes>'), "utility nodes 'U'"),
+        ("a.xdsl", XDSL[:-30], "cut short"),
+        ("a.dne", DNE.replace("probs = (0.8);", ""), "'A' has no stored table"),
+        ("a.dne", DNE.replace("kind = CONSTANT", "kind = DECISION"), "decision nodes 'T'"),
+        ("a.xml", XMLBIF.replace('"nature"', '"utility"'), "utility nodes 'A'"),
+        ("a.xml", XMLBIF.replace("]>", '<!ENTITY a "b">]>'), "entity"),
+        ("a.xml", XDSL, "0 NETWORK"),
+    ],
+    ids=lambda value: value[:25],
+)
+def test_bad_files_name_the_place_and_the_cause(name, text, message, write):
+    with pytest.raises(InputError, match=message):
+        mutua.read(write(name, text))
+
+
+@pytest.mark.parametrize("name", FILES)
+@given(st.integers(0, 700), st.integers(0, 40), st.sampled_from(["", "(", '"', ";", "}", "-1", "1e999", "A"]))
+def test_a_damaged_file_gives_a_network_or_an_input_error(tmp_path_factory, name, start, length, patch):
+    path = tmp_path_factory.mktemp("damaged") / name
+    path.write_text(FILES[name][:start] + patch + FILES[name][start + length :])
+    try:
+        network = mutua.read(path)
+    except InputError as error:
+        outcome = name in str(error)
+    else:
+        outcome = all(np.allclose(network.table(node).sum(axis=-1), 1) for node in network.variables)
+    assert outcome

@@ -1,0 +1,121 @@
+"""Selection, all pairs and the forest on tables, and the scikit-learn face."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from naive import by_variable
+from scipy import sparse
+from sklearn.feature_selection import SelectKBest
+from sklearn.metrics import mutual_info_score
+from sklearn.utils.estimator_checks import check_estimator
+
+import mutua
+from mutua import select
+from mutua.sklearn import MutualInformationSelector, mutual_info_classif, mutual_info_regression
+
+
+@pytest.fixture
+def r():
+    return np.random.default_rng(0)
+
+
+def test_selection_skips_a_copy():
+    i = np.arange(480)
+    a, b = i % 4, i // 4 % 2
+    for k in 2, None:
+        picked = select({"a": a, "copy": a, "b": b, "y": 2 * a + b}, "y", k)
+        assert picked.variables == ("a", "b")
+        assert picked.rows[-1].total == pytest.approx(3, abs=0.06)
+
+
+def test_selection_finds_a_pair_that_helps_only_together(r):
+    data = {f"c{i}": r.integers(0, 2, 2000) for i in range(40)}
+    picked = select(data | {"y": data["c7"] ^ data["c31"]}, "y")
+    assert set(picked.variables) == {"c7", "c31"}
+    assert picked.rows[-1].total == pytest.approx(1, abs=0.01)
+
+
+def test_selection_stops_on_noise(r):
+    tries = [select(r.integers(0, 3, (400, 30)), "x0").rows for _ in range(30)]
+    assert sum(map(bool, tries)) <= 5
+
+
+def test_selection_on_numbers_skips_near_copies_and_measures_in_full(r):
+    a, b, noise, *others = r.normal(size=(9, 5000))
+    data = {"a": a, "near": a + 0.1 * others[0], "b": b, **dict(zip("pqrst", others[1:])), "y": 2 * a + b + noise}
+    picked = select(data, "y")
+    assert picked.variables == ("a", "b")
+    assert picked.rows[-1].total == pytest.approx(0.5 * np.log2(6), abs=0.06)
+
+
+def test_a_note_says_where_the_low_order_criterion_starts(r):
+    y = r.integers(0, 2, 1500)
+    data = {f"c{i}": np.where(r.random(1500) < 0.3, y, r.integers(0, 4, 1500)) for i in range(12)}
+    picked = select(data | {"copy": data["c0"], "y": y}, "y", 12)
+    assert "copy" not in picked.variables
+    assert "From step" in picked.notes[0]
+    assert picked.rows[-1].total <= picked.entropy + 1e-12
+
+
+def test_the_matrix_is_its_pairs(r):
+    z = r.normal(size=1500)
+    data = {
+        "real": z,
+        "near": z + r.normal(size=1500) / 500,
+        "class": z + r.normal(size=1500) > 0,
+        "one": np.ones(1500),
+        "gappy": np.where(z > 1, np.nan, r.normal(size=1500)),
+        "wide": (z * 90).astype(int).astype(str),
+        "dice": r.integers(0, 6, 1500),
+    }
+    table = mutua.Table(data)
+    matrix = mutua.information_matrix(table)
+    for (i, j), value in np.ndenumerate(matrix.values):
+        pair = mutua.mutual_information(matrix.names[i], matrix.names[j], source=table)
+        assert (value, matrix.chance[i, j]) == pytest.approx((pair.value, pair.chance), abs=1e-9)
+
+
+def test_a_wide_matrix_is_scikit_learns(r):
+    data = r.integers(0, 3, (1100, 130))
+    values = mutua.information_matrix(data, unit="nats").values
+    for i, j in r.integers(0, 130, (60, 2)):
+        assert values[i, j] == pytest.approx(mutual_info_score(data[:, i], data[:, j]), abs=1e-12)
+
+
+def test_the_forest_finds_a_chain_and_leaves_noise_out(r):
+    a = r.normal(size=3000)
+    b = a + r.normal(size=3000)
+    data = {"a": a, "b": b, "c": b + r.normal(size=3000) > 0, **{f"n{i}": r.normal(size=3000) for i in range(5)}}
+    report = mutua.relationship_report(data)
+    assert [{row.parent, row.child} for row in report.rows] == [{"a", "b"}, {"b", "c"}]
+    assert report.rows[0].pearson == pytest.approx(np.corrcoef(a, b)[0, 1])
+    assert "no causation" in report.notes[-1]
+
+
+def test_the_drop_ins_give_nats_for_dense_sparse_and_framed_input(r):
+    X = r.integers(0, 3, (4000, 4)) * (r.random((4000, 4)) < 0.5)
+    y = (X[:, 2] > 0) ^ (r.random(4000) < 0.1)
+    expected = [mutual_info_score(column, y) for column in X.T]
+    for form in X, X.tolist(), sparse.csr_matrix(X), pd.DataFrame(X).astype(str):
+        assert mutual_info_classif(form, y, random_state=0, n_jobs=2) == pytest.approx(expected, abs=3e-4)
+    assert SelectKBest(mutual_info_classif, k=1).fit(X, y).get_support().tolist() == [False, False, True, False]
+    Z = r.normal(size=(4000, 2))
+    assert mutual_info_regression(Z, Z[:, 0] + r.normal(size=4000)) == pytest.approx([np.log(2) / 2, 0], abs=0.03)
+
+
+@pytest.mark.parametrize("discrete", [[0], [True, False], np.array([-2])])
+def test_discrete_features_are_honoured(r, discrete):
+    X = np.repeat(r.integers(0, 200, (3000, 1)), 2, axis=1)
+    y = r.integers(0, 2, 200)[X[:, 0]]
+    table = mutua.Table({"x0": X[:, 0], "x1": X[:, 1], "y": y}, kinds={"x0": "categorical"})
+    expected = by_variable(mutua.target_report(table, "y", unit="nats"), "excess")
+    assert mutual_info_classif(X, y, discrete_features=discrete).tolist() == [expected["x0"], expected["x1"]]
+    assert expected["x0"] != expected["x1"]
+
+
+def test_the_selector_is_an_estimator_and_keeps_names(r):
+    check_estimator(MutualInformationSelector(k=1))
+    check_estimator(MutualInformationSelector())
+    frame = pd.DataFrame({"a": r.normal(size=600), "noise": r.normal(size=600), "y": r.choice(["u", "v"], 600)})
+    selector = MutualInformationSelector().set_output(transform="pandas")
+    assert list(selector.fit_transform(frame, (frame["a"] > 0) & (frame["y"] == "u"))) == ["a", "y"]

@@ -1,0 +1,134 @@
+"""Files in batches and Dask frames give what memory gives."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from naive import by_variable
+
+import mutua
+from mutua import InputError, target_report
+from mutua.formats import delimited, parquet
+from mutua.tables import sketches
+
+
+@pytest.fixture(scope="module")
+def frame():
+    random = np.random.default_rng(0)
+    z = random.normal(size=4000)
+    return pd.DataFrame(
+        {
+            "y": np.where(random.random(4000) < 0.02, None, np.where(z > 0, "yes", "no")),
+            "real": (z + random.normal(size=4000)).round(6),
+            "other": (z**2 + random.normal(size=4000)).round(6),
+            "late": np.where(z > 1, random.integers(0, 3, 4000), np.nan),
+            "rare": np.where(z > 2.5, "rare", "usual"),
+            "wide": [f"k{int(v)}" for v in 100 * z],
+            "n": random.integers(0, 4, 4000),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=2, processes=True, **options) as local, distributed.Client(local) as client:
+        yield client
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    for module, name, value in (
+        (delimited, "HELD_TEXT", 0),
+        (delimited, "CHUNK", 40_000),
+        (parquet, "HELD_BYTES", 0),
+        (parquet, "BATCH_BYTES", 90_000),
+    ):
+        monkeypatch.setattr(module, name, value)
+
+
+def pieces(frame, order):
+    arranged = {"sorted": frame.sort_values("wide"), "shuffled": frame.sample(frac=1, random_state=0), "uneven": frame}[
+        order
+    ]
+    cuts = [0, 1, 1, 40, 3900, 4000] if order == "uneven" else [0, 1000, 2000, 4000]
+    return [arranged.iloc[start:stop] for start, stop in zip(cuts, cuts[1:])]  # noqa: RUF007
+
+
+def assert_agree(streamed, held, everything):
+    assert streamed.rows.streamed
+    ours, theirs = target_report(streamed, "y"), target_report(held, "y")
+    assert (ours.rows, ours.rows_used, ours.rows_dropped) == (theirs.rows, theirs.rows_used, theirs.rows_dropped)
+    if everything:
+        assert ours.states["yes"][1].mean == pytest.approx(theirs.states["yes"][1].mean)
+        for ask in (
+            lambda s: mutua.information_matrix(s).values,
+            lambda s: [row.gain for row in mutua.select(s, "y", 3, candidates=["real", "other", "late", "rare"]).rows],
+            lambda s: [(row.mi, row.pearson or 0) for row in mutua.relationship_report(s).rows],
+            lambda s: mutua.mutual_information("real", "y", "other", source=s).value,
+            lambda s: mutua.mutual_information(["wide", "late"], "y", source=s.observe({"rare": "usual"})).value,
+            lambda s: mutua.entropy(["real", "rare"], source=s).value,
+        ):
+            np.testing.assert_allclose(ask(streamed), ask(held), atol=1e-6)
+
+
+@pytest.mark.parametrize("order", ["sorted", "shuffled", "uneven"])
+def test_dask_on_two_worker_processes(frame, cluster, order):
+    import dask
+    import dask.dataframe as dd
+
+    parts = dd.from_delayed([dask.delayed(piece) for piece in pieces(frame, order)], meta=frame.iloc[:0])
+    assert_agree(mutua.Table(parts), mutua.Table(frame), everything=order == "uneven")
+
+
+def test_a_workers_failure_is_an_error(frame, cluster):
+    import dask.dataframe as dd
+
+    def broken(piece):
+        if 3999 in piece.index:
+            raise OSError("the disk is gone")
+        return piece
+
+    with pytest.raises(OSError, match="the disk is gone"):
+        target_report(dd.from_pandas(frame, npartitions=4).map_partitions(broken, meta=frame.iloc[:0]), "y")
+
+
+@pytest.mark.parametrize("order", ["sorted", "shuffled", "uneven"])
+@pytest.mark.parametrize("counts", [None, "n"])
+def test_files_in_batches(frame, tmp_path, small_batches, order, counts):
+    (tmp_path / "parts").mkdir()
+    for i, piece in enumerate(pieces(frame, order)):
+        piece.to_parquet(tmp_path / f"parts/{i}.parquet", index=False)
+    pd.concat(pieces(frame, order)).to_csv(tmp_path / "all.csv", index=False)
+    for name in "parts", "all.csv":
+        assert_agree(mutua.read(tmp_path / name, counts=counts), mutua.Table(frame, counts=counts), order == "sorted")
+
+
+def test_many_distinct_numbers_get_edges_that_ignore_the_order(tmp_path, small_batches, monkeypatch):
+    monkeypatch.setattr(parquet, "BATCH_BYTES", 10**6)
+    x, e = np.random.default_rng(0).normal(size=(2, 200_000))
+    data, found = pl.DataFrame({"x": x + 1e9, "y": np.exp(x + e)}), []
+    for arranged in data, data.sort("x"):
+        arranged.write_parquet(tmp_path / "t.parquet")
+        found.append(mutua.mutual_information("x", "y", source=tmp_path / "t.parquet").value)
+    assert found[0] == found[1] == pytest.approx(mutua.mutual_information("x", "y", source=data).value, abs=1e-3)
+
+
+def test_labels_too_many_to_hold_are_an_identifier(frame, tmp_path, small_batches, monkeypatch):
+    monkeypatch.setattr(sketches, "MOST_LABELS", 1000)
+    frame.assign(id=[f"r{i}" for i in range(4000)]).to_parquet(tmp_path / "t.parquet")
+    report = target_report(tmp_path / "t.parquet", "y")
+    assert (by_variable(report, "flags")["id"], by_variable(report, "excess")["id"]) == (("identifier",), 0)
+    assert report.states
+
+
+def test_a_late_change_of_type_names_the_column_and_the_row(write, tmp_path, small_batches):
+    lines = [f"{i},{i % 2}\n" for i in range(30_000)]
+    with pytest.raises(InputError, match="data row 30,001: 'x' holds 'oops'"):
+        mutua.read(write("t.csv", "x,y\n" + "".join(lines) + "oops,1\n"))
+    (tmp_path / "parts").mkdir()
+    pl.DataFrame({"x": [1, 2]}).write_parquet(tmp_path / "parts/0.parquet")
+    pl.DataFrame({"x": ["a"]}).write_parquet(tmp_path / "parts/1.parquet")
+    with pytest.raises(InputError, match=r"'x' changes .* at row 3"):
+        mutua.read(tmp_path / "parts")
