@@ -116,7 +116,7 @@ def test_parents_that_are_only_useful_together(xor):
     assert mutual_information("A", "C", source=xor).value == 0
     assert mutual_information("A", "C", "B", source=xor).value == pytest.approx(1)
     report = relationship_report(xor)
-    assert [(row.mi, row.force, row.contribution) for row in report.rows] == pytest.approx([(0, 1, 0.5)] * 2)
+    assert [(row.mi, row.force, row.contribution) for row in report.rows] == [pytest.approx((0, 1, 0.5))] * 2
     assert (report.nodes[0].variable, report.nodes[0].incoming) == ("C", pytest.approx(2))
     assert [row.total for row in select(xor, "C").rows] == pytest.approx([0, 1])
 

@@ -4,6 +4,8 @@ import itertools
 import math
 
 import numpy as np
+import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,12 +16,13 @@ import mutua
 from mutua.core.measures import Joints
 from mutua.tables import forecast
 from mutua.tables.chance import chance_of_tables
+from mutua.tables.columns import Numbers
 from mutua.tables.counting import count_pairs
 from mutua.tables.ladder import climb
 from mutua.tables.sketches import NumberSketch
-from mutua.tables.columns import Numbers
 from mutua.tables.special import digamma, log_chi2_tail, normal_quantile
-from mutua.tables.sweep import Space
+from mutua.tables.sweep import Space, sorting
+from mutua.tables.texts import labels_of_arrow, labels_of_numpy, labels_of_polars
 
 
 @given(seeds, st.sampled_from([1, 63, 1024, 1100, 16384, 16385, 40_000]), st.booleans())
@@ -63,7 +66,9 @@ def test_chance_is_the_hypergeometric_sum(seed, scale):
     total, expected = table.sum(), 0.0
     for a, b in itertools.product(table.sum(axis=1), table.sum(axis=0)):
         counts = np.arange(1, min(a, b) + 1)
-        expected += stats.hypergeom.pmf(counts, total, a, b) @ (counts / total * np.log(counts * total / (a * b)))
+        expected += np.exp(stats.hypergeom.logpmf(counts, total, a, b)) @ (
+            counts / total * np.log(counts * total / (a * b))
+        )
     assert chance_of_tables(Joints.of(table[None]))[0] == pytest.approx(expected, abs=1e-9)
 
 
@@ -108,7 +113,7 @@ def test_the_sweep_finds_what_all_distances_show(seed, dimensions, decimals):
     distances[groups[:, None] != groups] = np.inf
     rank = np.minimum(4, np.bincount(groups)[groups] - 1)
     expected = np.maximum(np.sort(distances)[np.arange(700), rank], np.float32(1e-30))
-    space = Space.of(points, groups, weights, np.arange(700))
+    space = Space.of(points, weights, sorting(points, groups, np.arange(700)))
     np.testing.assert_array_equal(space.radii(4), expected)
     inside = distances < expected[:, None]
     np.testing.assert_allclose(space.within(expected), [inside.sum(axis=1), inside @ weights], rtol=1e-5)
@@ -135,3 +140,17 @@ def test_special_functions_are_scipys(p, x, freedom):
     assert normal_quantile(p) == pytest.approx(special.ndtri(p), abs=1e-7)
     assert digamma(x) == pytest.approx(special.digamma(x), abs=1e-8)
     assert log_chi2_tail(x, freedom) == pytest.approx(math.log(stats.chi2.sf(x, freedom)), abs=1e-9)
+
+
+@given(st.lists(st.text(st.characters(exclude_categories=["C"]), max_size=60), min_size=1, max_size=400), seeds)
+def test_hashed_texts_keep_their_labels(texts, seed):
+    texts += [texts[0] + "a", "a" + texts[0], "x" * 40 + "1", "x" * 40 + "2", "1" + "x" * 40]
+    column = [texts[i] for i in np.random.default_rng(seed).integers(0, len(texts), 70_000)]
+    chunked = pa.chunked_array([pa.array(["skipped", None, *column[:10]])[1:], pa.array(column[10:])])
+    for labels, expected in [
+        (labels_of_numpy(np.array(column)), column),
+        (labels_of_arrow(chunked), ["", *column]),
+        (labels_of_polars(pl.Series([None, *column])), ["", *column]),
+    ]:
+        assert np.array(labels.labels, object)[labels.codes].tolist() == expected
+        assert len(labels.labels) <= len(set(expected)) + 1

@@ -78,15 +78,13 @@ def test_a_nearly_deterministic_pair(r, noise):
 
 
 def test_units_row_order_and_threads_change_nothing(r):
-    x, e, z = r.normal(size=(3, 30_000))
+    x, e, z = (r.normal(size=(3, 30_000)) * 2**22).round() / 2**22  # so that adding 1e9 rounds nothing
     y, order = 0.8 * x + 0.6 * e + np.sin(3 * z), r.permutation(30_000)
     assert holds(mutual_information(x[:1000], (0.8 * x + 0.6 * e)[:1000]), 0.737, 0.25)
     for given in None, z:
         expected = mutual_information(x, y, given).value
         for same in 1e4 * x, x + 1e9, np.exp(x):
-            assert mutual_information(same, y, given).value == pytest.approx(
-                expected, abs=1e-9 if given is None else 1e-4
-            )
+            assert mutual_information(same, y, given).value == pytest.approx(expected, abs=1e-9)
         assert mutual_information(y, x, given).value == pytest.approx(expected, abs=1e-9)
         assert mutual_information(x[order], y[order], given if given is None else z[order]).value == pytest.approx(
             expected, abs=1e-6

@@ -1,5 +1,6 @@
 """Single machine instructions that numba does not expose. LLVM lowers each one for any processor."""
 
+import sys
 from typing import Any
 
 from llvmlite import ir
@@ -42,6 +43,18 @@ def _match_64(_typing: Any, codes: Any, start: Any, state: Any) -> Any:
     return types.uint64(codes, types.int64, types.uint8), generate
 
 
+def _word_at(_typing: Any, data: Any, start: Any) -> Any:
+    """The eight bytes from data[start] as a little-endian uint64, for contiguous uint8 data."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
+        word = builder.load(builder.bitcast(first, ir.IntType(64).as_pointer()), align=1)
+        return word if sys.byteorder == "little" else builder.bswap(word)
+
+    return types.uint64(data, types.int64), generate
+
+
+word_at = intrinsic(_word_at)
 popcount = intrinsic(_popcount)
 lowest_bit = intrinsic(_lowest_bit)
 float_from_bits = intrinsic(_float_from_bits)

@@ -11,7 +11,8 @@ from mutua.core.compiled import inner, kernel
 from mutua.core.types import Array
 
 # A sum of logarithms cannot tell less than this from zero.
-ROUNDING = 1e-15
+ROUNDING = 2e-15
+_LOGS = np.log(np.maximum(np.arange(2048.0), 1))
 
 # The rows of what `measure` returns.
 MI, ENTROPY_X, ENTROPY_Y, VARIANCE, FREEDOM = range(5)
@@ -55,6 +56,14 @@ class Joints:
 
 
 @inner
+def _log_ratio(part: float, whole: float) -> float:
+    """Small counts, which most cells of a table are, have their logarithms looked up."""
+    if whole < len(_LOGS) and part == int(part) and whole == int(whole):
+        return float(_LOGS[np.uint64(part)] - _LOGS[np.uint64(whole)])
+    return math.log(part / whole)
+
+
+@inner
 def fill_margins(cells: Array, start: int, rows: int, columns: int, margins: Array) -> float:
     """Write a table's row sums to margins[0] and its column sums to margins[1]; return its total."""
     total = 0.0
@@ -88,7 +97,7 @@ def _measure(cells: Array, starts: Array, shapes: Array, margins: Array, out: Ar
                 for i in range(shapes[table, 1 + side]):
                     if margins[side, i] > 0:
                         occurring += 1
-                        surprise = -math.log(margins[side, i] / weight)
+                        surprise = -_log_ratio(margins[side, i], weight)
                         out[ENTROPY_X + side, table] += margins[side, i] * surprise
                         if side:
                             margins[side, i] = surprise
@@ -98,7 +107,7 @@ def _measure(cells: Array, starts: Array, shapes: Array, margins: Array, out: Ar
                 for j in range(columns):
                     cell = cells[np.uint64(start + i * columns + j)]
                     if cell > 0:
-                        pointwise = math.log(cell / margins[0, i]) + margins[1, j]
+                        pointwise = _log_ratio(cell, margins[0, i]) + margins[1, j]
                         information += cell * pointwise
                         squares += cell * pointwise * pointwise
         if total > 0:

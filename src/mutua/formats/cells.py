@@ -13,7 +13,8 @@ from mutua.core.types import Kind
 from mutua.formats import spellings
 from mutua.tables.columns import Labels, Numbers, Raw
 from mutua.tables.encoding import MOST_CATEGORIES
-from mutua.tables.frames import labels_of, raw_column
+from mutua.tables.frames import raw_column
+from mutua.tables.texts import labels_of_polars
 
 _USUAL_GAPS = ("NA", "N/A", "NaN", "null", "?", "na", "n/a", "nan", "NAN", "NULL", "Null")
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
@@ -141,9 +142,12 @@ class Interpreter:
             if reading and column.has_nulls():
                 self.gaps.setdefault(column.name, [""])
             return self._without_codes(raw_column(column.to_numpy() if reading else column, column.name), column.name)
-        texts = self._cleaned(column)
         if reading is None or reading.style == "text":
-            return labels_of(texts)
+            labels = labels_of_polars(column)
+            return Labels(
+                labels.codes, self._cleaned(pl.Series(column.name, labels.labels, pl.String)).fill_null("").to_list()
+            )
+        texts = self._cleaned(column)
         if reading.style == "number":
             values = spellings.numbers(texts, reading.spelling) if reading.spelling else _plain_numbers(texts)
         else:

@@ -118,7 +118,7 @@ def as_table(thing: Any) -> "Table":
     vector = (
         len(thing.shape) == 1
         if hasattr(thing, "shape")
-        else isinstance(thing, list | tuple) and not any(map(np.iterable, thing[:1]))
+        else isinstance(thing, list | tuple) and not any(map(np.ndim, thing[:1]))
     )
     source = as_source({str(getattr(thing, "name", None) or "x0"): thing} if vector else thing)
     if not isinstance(source, Table):

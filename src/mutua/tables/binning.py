@@ -143,3 +143,15 @@ def total_by_code(codes: Array, weights: Array, totals: Array) -> None:
     """Like bincount, but it counts -1 in the last place and runs without the interpreter's lock."""
     for row in range(len(codes)):
         totals[np.int64(codes[row])] += weights[row] if len(weights) else 1.0
+
+
+@kernel
+def total_by_byte(codes: Array, weights: Array, totals: Array) -> None:
+    _tally(codes, min(len(totals), 256), weights, totals)
+
+
+@kernel
+def look_up(codes: Array, table: Array, out: Array) -> None:
+    """Like take, without its copy of the codes as int64."""
+    for row in range(len(codes)):
+        out[row] = table[np.int64(codes[row])]

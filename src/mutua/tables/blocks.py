@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from mutua.core.types import Array
+from mutua.tables.binning import look_up
 
 NO_WEIGHTS = np.empty(0)
 
@@ -39,5 +40,5 @@ class Block:
             return self
         matrix = self.matrix.copy()
         for name, codes in maps.items():
-            codes.take(self.codes(name), out=matrix[self.slots[name]], mode="clip")
+            look_up(self.codes(name), codes, matrix[self.slots[name]])
         return replace(self, matrix=matrix, wide={name: codes for name, codes in self.wide.items() if name not in maps})

@@ -5,6 +5,8 @@ count is small, and from its moments, to 1e-7 rows, where it is large.
 """
 
 import math
+import threading
+from typing import cast
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from mutua.core.types import Array
 
 _LOGS = np.log(np.maximum(np.arange(1024.0), 1))
 _LARGE = 200
+_local = threading.local()
 
 
 @inner
@@ -54,7 +57,7 @@ def _cell(a: float, b: float, total: float, memo: Array) -> float:
         return _from_moments(a, b, total)
     rows = max(np.rint(total), 2.0)
     small, large = min(max(np.rint(min(a, b)), 1.0), rows), min(max(np.rint(max(a, b)), 1.0), rows)
-    slot = np.uint64((int(small) * 40503 + int(large) * 257 + int(rows) * 7919) & (len(memo) - 1))
+    slot = np.uint64((int(small) + int(large) * 40503 + int(rows) * 7919) & (len(memo) - 1))
     if memo[slot, 0] != small or memo[slot, 1] != large or memo[slot, 2] != rows:
         memo[slot, 0], memo[slot, 1], memo[slot, 2], memo[slot, 3] = (small, large, rows, _summed(small, large, rows))
     return float(memo[slot, 3] if a * b == small * large else memo[slot, 3] * a * b / (small * large))
@@ -89,15 +92,16 @@ def _of_margins(left: Array, right: Array, totals: Array, memo: Array) -> float:
     return max(expected, 0.0)
 
 
-def _memo(cells: int) -> Array:
-    return np.zeros((min(1 << (cells // 4).bit_length(), 2**15), 4))
+def _memo() -> Array:
+    """Margins repeat from table to table, so each thread remembers the cells that it has summed."""
+    if not hasattr(_local, "memo"):
+        _local.memo = np.zeros((2**16, 4))
+    return cast(Array, _local.memo)
 
 
 def chance_of_tables(joints: Joints) -> Array:
     out = np.empty(len(joints.shapes))
-    _of_tables(
-        joints.cells, joints.starts, joints.shapes, np.empty((2, joints.shapes.max())), _memo(len(joints.cells)), out
-    )
+    _of_tables(joints.cells, joints.starts, joints.shapes, np.empty((2, joints.shapes.max())), _memo(), out)
     return out
 
 
@@ -111,4 +115,4 @@ def chance_of_margins(sides: list[tuple[Array, Array]], totals: Array) -> float:
             return_counts=True,
         )
         distinct.append(np.column_stack((keys.real, keys.imag, repeats)))
-    return _of_margins(distinct[0], distinct[1], totals, _memo(2**17)) / float(totals.sum())
+    return _of_margins(distinct[0], distinct[1], totals, _memo()) / float(totals.sum())

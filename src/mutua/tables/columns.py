@@ -83,15 +83,13 @@ class Column:
     origin: int = 0
     counted: bool = True
     """False for a streamed column with too many labels to hold."""
+    size: int = field(init=False)
+    ordered: int = field(init=False)
+    """How many of the first codes are ranges whose order matters."""
 
-    @property
-    def size(self) -> int:
-        return len(self.weights)
-
-    @property
-    def ordered(self) -> int:
-        """How many of the first codes are ranges whose order matters."""
-        return len(self.weights) - self.missing if self.numeric else 0
+    def __post_init__(self) -> None:
+        self.size = len(self.weights)
+        self.ordered = self.size - self.missing if self.numeric else 0
 
     def show(self, value: float, digits: int = 15) -> str:
         if self.style == "boolean":

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from mutua.core.errors import InputError
 from mutua.core.threads import parallel, spans, thread_count
@@ -65,7 +66,7 @@ def _tiles(parts: Parts) -> Iterator[tuple[Sequence[str], Raw]]:
             yield ([name for name, _ in run], Numbers(np.concatenate([raw.values for _, raw in run]), run[0][1].style))
             run.clear()
 
-    for names, raw in parts:
+    for names, raw in _rejoined(parts):
         if isinstance(raw, Numbers) and len(names) == 1 and len(raw) < 4096 and not raw.origin:
             if run and (len(run) == 256 or (run[0][1].values.dtype, run[0][1].style) != (raw.values.dtype, raw.style)):
                 yield from gathered()
@@ -81,6 +82,26 @@ def _tiles(parts: Parts) -> Iterator[tuple[Sequence[str], Raw]]:
         for span in spans(len(names), step):
             yield names[span], Numbers(raw.values[span], raw.style, raw.origin)
     yield from gathered()
+
+
+def _rejoined(parts: Parts) -> Parts:
+    """Neighbouring columns of one row-major matrix as that matrix again, so that its memory is read once."""
+    joined: list[tuple[Sequence[str], Raw]] = []
+    expected = None
+    for names, raw in parts:
+        if isinstance(raw, Labels) or len(names) > 1 or raw.values.flags.c_contiguous or len(raw) < 4096:
+            joined.append((names, raw))
+            expected = None
+            continue
+        values, address = raw.values, raw.values.ctypes.data
+        layout = id(values.base), values.dtype, values.strides[1], raw.style
+        if (address, layout) == expected and isinstance(previous := joined[-1][1], Numbers):
+            names = [*joined.pop()[0], *names]
+            shape, strides = (len(names), len(raw)), (values.itemsize, values.strides[1])
+            raw = Numbers(as_strided(previous.values, shape, strides, writeable=False), raw.style)
+        joined.append((names, raw))
+        expected = address + values.itemsize, layout
+    return joined
 
 
 def _interleaved(values: Array) -> bool:
@@ -186,8 +207,8 @@ def _encode_labels(name: str, raw: Labels, block: Block) -> Column:
     # Position -1 is missing, and indexes the entry appended here.
     labels = [*tidy_labels(raw.labels), ""]
     totals = np.zeros(len(labels))
-    codes = _contiguous(raw.codes[None])[0]
-    binning.total_by_code(codes, block.weights, totals)
+    codes = np.ascontiguousarray(raw.codes)
+    (binning.total_by_byte if codes.dtype == np.uint8 else binning.total_by_code)(codes, block.weights, totals)
     occurring = dict.fromkeys([label for label, total in zip(labels, totals.tolist()) if total and label])
     texts = sorted(occurring) if len(occurring) <= _MOST_SORTED else list(occurring)
     positions = dict(zip(texts, range(len(texts))))
@@ -195,7 +216,7 @@ def _encode_labels(name: str, raw: Labels, block: Block) -> Column:
     weights = np.bincount(renumbered, totals)
     missing = bool(weights[-1])
     if len(texts) + missing <= 256:
-        renumbered.astype(np.uint8).take(codes, out=block.matrix[block.slots[name]], mode="wrap")
+        binning.look_up(codes, renumbered.astype(np.uint8), block.matrix[block.slots[name]])
     else:
         block.wide[name] = renumbered[codes]
     return Column(name, False, weights[: len(texts) + missing], missing, len(texts), texts=texts)

@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import operator
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from mutua.core.forks import refuse_polars_after_fork
 from mutua.core.threads import parallel
 from mutua.core.types import Array
 from mutua.tables.columns import Labels, Numbers, Raw
+from mutua.tables.texts import labels_of_arrow, labels_of_numpy, labels_of_polars
 
 Parts = list[tuple[Sequence[str], Raw]]
 """Raw columns with their names. The columns of a 2-D array stay together, which is faster."""
@@ -29,6 +31,8 @@ class Prepared:
     parts: Parts
 
 
+# Shorter columns of text are not worth a kernel.
+_LONG = 2000
 _SHAPES = "a data frame, a dict of columns, a 2-D array, a network, a mixture or a path"
 
 
@@ -37,6 +41,10 @@ def _library(thing: Any) -> str:
 
 
 _FRAMES = ("pandas", "polars", "pyarrow", "narwhals", "dask", "dask_expr")
+
+
+def _is_frame(thing: Any) -> bool:
+    return hasattr(type(thing), "columns")
 
 
 def is_dask(thing: Any) -> bool:
@@ -64,7 +72,7 @@ def parts_of(data: Any) -> Parts:
         return data.parts
     if isinstance(data, Mapping):
         named = [(str(name), column) for name, column in data.items()]
-    elif _library(data) and hasattr(data, "columns" if _library(data) != "pyarrow" else "schema"):
+    elif _library(data) and _is_frame(data):
         named = _frame_columns(data)
     else:
         matrix = _as_array(data, "The data")
@@ -76,15 +84,21 @@ def parts_of(data: Any) -> Parts:
             return _matrix_parts([f"x{i}" for i in range(matrix.shape[1])], matrix)
     check_width(len(named))
     names = unique_names(name for name, _ in named)
-    texts = sum(len(column) for _, column in named if _library(column) and not isinstance(column, np.ndarray))
-    # Only the frame libraries' own code runs without the interpreter's lock.
-    raws = parallel(lambda i: raw_column(named[i][1], names[i]), range(len(named)), texts * (len(named) < texts / 2e4))
+    work = sum([_work(column) for _, column in named])
+    raws = parallel(lambda i: raw_column(named[i][1], names[i]), range(len(named)), work)
     for name, raw in zip(names, raws):
         if len(raw) != len(raws[0]):
             raise InputError(
                 f"The columns differ in length: {names[0]!r} has {len(raws[0]):,} rows and {name!r} has {len(raw):,}."
             )
     return [((name,), raw) for name, raw in zip(names, raws)]
+
+
+def _work(column: Any) -> float:
+    """Only long columns that are not yet numbers take time to convert."""
+    if getattr(getattr(column, "dtype", None), "kind", "O") in "biuf" or isinstance(column, list | tuple):
+        return 0.0
+    return 5.0 * rows if (rows := operator.length_hint(column)) > 20_000 else 0.0
 
 
 def check_width(columns: int) -> None:
@@ -130,7 +144,7 @@ def sample_columns(samples: Any, role: str) -> dict[str, Any]:
     if isinstance(samples, str):
         raise InputError(f"{role} is the name {samples!r}, but there is no source to look it up in. Pass source=...")
     if _library(samples):
-        if not hasattr(samples, "columns"):
+        if not _is_frame(samples):
             return {role: samples}
         return {f"{role}[{i}]": column for i, (_, column) in enumerate(_frame_columns(samples))}
     array = _as_array(samples, role)
@@ -161,7 +175,7 @@ def raw_column(column: Any, name: str) -> Raw:
         return Numbers(microseconds[None], "date" if kind == "M" else "duration")
     if kind in "cV":
         raise InputError(f"The column {name!r} holds {column.dtype}, which is neither real numbers nor labels.")
-    return _objects(column.tolist(), name)
+    return labels_of_numpy(column) if kind == "U" and len(column) > _LONG else _objects(column.tolist(), name)
 
 
 def _too_large(integers: Array) -> bool:
@@ -199,9 +213,7 @@ def _interpreted(codes: Array, distinct: list[Any]) -> Raw:
         return Labels(codes, distinct)
     cleaned = [None if _is_missing(value) else value for value in distinct]
     present = [value for value in cleaned if value is not None]
-    if present and all(
-        isinstance(value, Real | Decimal) and type(value) is not bool and abs(value) <= 2**53 for value in present
-    ):  # type: ignore[operator]
+    if present and all(map(_is_number, present)):
         return Numbers(
             np.array([math.nan if value is None else float(value) for value in (*cleaned, None)])[codes][None]
         )
@@ -238,6 +250,11 @@ def _series_values(native: Any, name: str) -> Array | Labels:
         return series.to_numpy()
     if dtype == nw.Date:
         return series.cast(nw.Datetime("us")).to_numpy()
+    if _library(native) == "polars" and dtype not in (nw.Object, nw.Binary):
+        refuse_polars_after_fork()
+        return labels_of_polars(native if dtype == nw.String else _polars_text(native))
+    if dtype == nw.String and (texts := _arrow_texts(native)) is not None:
+        return labels_of_arrow(texts)
     codes, distinct = _factorized(series.to_native(), name)
     if dtype in (nw.Categorical, nw.Enum):
         return Labels(codes, list(map(str, distinct)))
@@ -245,6 +262,18 @@ def _series_values(native: Any, name: str) -> Array | Labels:
     return (
         raw if isinstance(raw, Labels) else raw.values[0] if raw.style == "number" else raw.values[0].astype("M8[us]")
     )
+
+
+def _polars_text(native: Any) -> Any:
+    texts = native.cast(str)
+    return texts.str.to_titlecase() if str(native.dtype) == "Boolean" else texts
+
+
+def _arrow_texts(native: Any) -> Any:
+    """The Arrow array behind a long column of text, if there is one. pandas keeps its text in one by default."""
+    array = getattr(native, "array", None)
+    texts = array.__arrow_array__() if type(array).__name__.startswith("Arrow") else native  # type: ignore[union-attr]
+    return texts if len(native) > _LONG and str(getattr(texts, "type", "")) in ("string", "large_string") else None
 
 
 def _factorized(native: Any, name: str) -> tuple[Array, list[Any]]:
@@ -259,28 +288,7 @@ def _factorized(native: Any, name: str) -> tuple[Array, list[Any]]:
     if _library(native) == "pyarrow":
         encoded = native.dictionary_encode().combine_chunks()
         return encoded.indices.cast("int32").fill_null(-1).to_numpy(), encoded.dictionary.to_pylist()
-    import polars as pl
-
     refuse_polars_after_fork()
-    if native.dtype in (pl.Object, pl.Binary, pl.Boolean, pl.Null):
-        found = _objects(native.to_list(), name)
-        return (
-            (found.codes, list(found.labels))
-            if isinstance(found, Labels)
-            else (np.arange(len(native)), native.to_list())
-        )
-    labels = labels_of(native.cast(pl.String))
-    return labels.codes, list(labels.labels)
-
-
-def labels_of(texts: Any) -> Labels:
-    """A polars Series of text as labels. A look at the first rows usually finds them all, which saves a pass."""
-    import polars as pl
-
-    seen = texts.head(2000).drop_nulls().unique()
-    coded = texts.cast(pl.Enum(seen), strict=False) if len(seen) < 1000 or len(texts) <= 2000 else None
-    if coded is None or coded.null_count() > texts.null_count():
-        seen = texts.drop_nulls().unique()
-        coded = texts.cast(pl.Enum(seen))
-    codes = coded.to_physical()
-    return Labels((codes.cast(pl.Int32).fill_null(-1) if codes.null_count() else codes).to_numpy(), seen.to_list())
+    values = native.to_list()
+    positions = {value: i for i, value in enumerate(dict.fromkeys(values))}
+    return np.array([positions[value] for value in values], np.int32), list(positions)

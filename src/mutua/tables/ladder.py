@@ -13,7 +13,7 @@ from mutua.core.compiled import inner, kernel
 from mutua.core.types import Array
 from mutua.tables.columns import quantile_at
 from mutua.tables.forecast import EMPTY, FIRST, FREEDOM, GAIN, RUNGS, SECOND, TALLIES, THIN, forecast
-from mutua.tables.special import digamma, mean_normal_scores
+from mutua.tables.special import digamma, lost_to_ranks, mean_normal_scores
 
 # Shifting by thirds keeps the three copies of every rung as far apart as they can be.
 _CUTS = quantile_at(np.clip(np.arange(2 ** (RUNGS + 1) + 1) / 2**RUNGS - np.arange(3)[:, None] / 3, 0, 1))
@@ -217,4 +217,5 @@ def climb(cells: Array, squares: Array, starts: Array, shapes: Array, ordered: A
                 present, squared = _normal_bound(cells, start, columns, ordered[table], work)
                 if squared >= 0 and present > 4:
                     bound -= 0.5 * present * (math.log(1 - squared) + 1 / (present - 2))
+                    bound += present * lost_to_ranks(squared, present)
         forecast(tallies, total, both, bound / total, out[table])

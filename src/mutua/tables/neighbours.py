@@ -18,8 +18,9 @@ from mutua.tables.blocks import Block
 from mutua.tables.columns import Column
 from mutua.tables.estimates import FIELDS, HIGH, LOW, METHOD, NEIGHBOURS, SURPRISE, VALUE, Z95
 from mutua.tables.forecast import beyond_noise
-from mutua.tables.scores import Side, even_rows, side_of, spread_rows
-from mutua.tables.sweep import Space
+from mutua.tables.scores import Side, in_order, lottery, side_of, spread_rows
+from mutua.tables.special import lost_to_ranks
+from mutua.tables.sweep import Sorting, Space, sorting
 
 _MOST_QUERIES = 16_000
 
@@ -34,38 +35,41 @@ class _Found:
 
 def estimate_by_neighbours(block: Block, sides: Sequence[Sequence[Column]], repeats: bool) -> Array:
     """A row of estimates for I(x; y | z), given the columns of the three. `repeats` says that weights are counts."""
-    if sorted(column.name for column in sides[0]) > sorted(column.name for column in sides[1]):
-        sides = [sides[1], sides[0], sides[2]]
     rows, weights = spread_rows(block, [column for side in sides for column in side], repeats)
     x, y, z = parallel(lambda columns: side_of(block, columns, rows, weights), sides, 100.0 * len(weights))
     effective = float(block.weights.sum()) if repeats else weights.sum() ** 2 / (weights**2).sum()
+    x, y = in_order(x, y)
+    dimensions = len(x.points) + len(y.points) + len(z.points)
+    tickets = lottery([x, y, z]) * len(weights)
+    kept = np.flatnonzero(tickets <= (60_000 if dimensions <= 3 else 20_000))
     x, y, correlations = _canonical(x, y, z, weights)
     gaussian = x.smooth and y.smooth and not z.groups.any()
-    dimensions = len(x.points) + len(y.points) + len(z.points)
     free = max(min(effective, len(weights)) - len(z.points) - (dimensions + 1) / 2, 1.0)
     bound = _gaussian(correlations) - len(x.points) * len(y.points) / (2 * free) if gaussian else 0.0
 
-    kept = even_rows([x, y, z], 100_000 if dimensions <= 3 else 20_000)
+    lost = sum(lost_to_ranks(rho**2, free) for rho in correlations) if gaussian else 0.0
+    bound += lost
+
     x, y, z, weights = x.take(kept), y.take(kept), z.take(kept), weights[kept]
-    queries = np.linspace(0, len(kept) - 1, min(len(kept), _MOST_QUERIES)).astype(np.int64)
+    queries = np.flatnonzero(tickets[kept] <= _MOST_QUERIES)
     best = None
     for view_x, view_y, shared in _views(x, y, correlations, free):
         found = _kraskov(view_x, view_y, z, weights, queries)
         if gaussian and len(queries) < len(kept):  # the queries' luck shows in their Gaussian value too
             found.value += _gaussian(shared) - _gaussian(_among((x, y, z), weights, queries)[: len(shared)])
         if gaussian and _gaussian(shared) > (1.0 if dimensions <= 3 else 0.1):
-            found.value -= _error_on_gaussian(len(view_x.points), len(view_y.points), shared, len(kept), queries)
+            found.value -= _error_on_gaussian(len(view_x.points), len(view_y.points), shared, len(kept))
         if best is None or found.value > best.value:
             best = found
     assert best is not None
     most = math.log(max(effective, 1.0))
     noise = (2.5 if gaussian else 1.5) * best.error
-    extra = beyond_noise(best.value - max(bound, 0.0), noise)
+    extra = beyond_noise(best.value + lost - max(bound, 0.0), noise)
     value = min(max(bound, 0.0) + extra, most)
-    error = best.error * 1.2
+    error = math.hypot(1.2 * best.error, lost / 2)
     if gaussian and extra < noise:
         sampling = (correlations**2).sum() / free + len(x.points) * len(y.points) / (2 * free**2)
-        error = math.sqrt(sampling) + extra / 2
+        error = math.sqrt(sampling + (lost / 2) ** 2) + extra / 2
     out = np.full(FIELDS, math.nan)
     out[: HIGH + 2] = 0.0
     # Neighbours smooth over fine structure, so they can miss information but do not invent it.
@@ -123,14 +127,23 @@ def _views(x: Side, y: Side, correlations: Array, rows: float) -> list[tuple[Sid
 
 
 def _kraskov(x: Side, y: Side, z: Side, weights: Array, queries: Array) -> _Found:
-    def space(sides: Sequence[Side]) -> Space:
-        groups = sides[0].groups
-        for side in sides[1:]:
-            if side.groups.any():
-                groups = np.unique(groups * (side.groups.max() + 1) + side.groups, return_inverse=True)[1]
-        return Space.of(np.concatenate([side.points for side in sides], dtype=np.float32), groups, weights, queries)
+    orders: dict[tuple[int, ...], Sorting] = {}
 
-    joint, *margins = parallel(space, [(z, x, y), (z, x), (z, y), (z,)], 100.0 * len(weights))
+    def space(*sides: Side) -> Space:
+        points = np.concatenate([side.points for side in sides], dtype=np.float32)
+        grouped, leader = (
+            [side for side in sides if side.groups.any()],
+            [side for side in sides if len(side.points)][:1],
+        )
+        key = (*map(id, leader), 0, *map(id, grouped))
+        if key not in orders:  # spaces with the same first axis and groups are sorted once
+            groups = grouped[0].groups if grouped else z.groups
+            for side in grouped[1:]:
+                groups = np.unique(groups * (side.groups.max() + 1) + side.groups, return_inverse=True)[1]
+            orders[key] = sorting(points, groups, queries)
+        return Space.of(points, weights, orders[key])
+
+    joint, *margins = space(z, x, y), space(z, x), space(z, y), space(z)
     if not len(joint.points):
         return _Found(0.0, 0.0)
     k = 10 if len(joint.points) == 1 else 4
@@ -147,8 +160,10 @@ def _kraskov(x: Side, y: Side, z: Side, weights: Array, queries: Array) -> _Foun
     return _Found(value, error, slack < 0.5 and value > 1)
 
 
-def _error_on_gaussian(x_axes: int, y_axes: int, correlations: Array, rows: int, queries: Array) -> float:
+def _error_on_gaussian(x_axes: int, y_axes: int, correlations: Array, rows: int) -> float:
     """What `_kraskov` is off by on a seeded Gaussian sample of this shape and these canonical correlations."""
+    rows = rows if rows <= _MOST_QUERIES else round(rows, -3)  # a row more or less must not draw another sample
+    queries = np.arange(min(rows, _MOST_QUERIES))
     draws = np.random.default_rng(0).standard_normal((x_axes + y_axes, rows))
     x, y, rho = draws[:x_axes], draws[x_axes:], np.minimum(correlations, 1 - 1e-10)[:, None]
     y[: len(rho)] = rho * x[: len(rho)] + np.sqrt(1 - rho**2) * y[: len(rho)]

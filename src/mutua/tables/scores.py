@@ -22,6 +22,8 @@ class Side:
     groups: Array
     smooth: bool
     """Only numbers, with no gaps and few ties, so that rotating them loses nothing."""
+    untied: bool = False
+    """No two rows are the same."""
 
     def take(self, rows: Array) -> Self:
         return replace(self, points=self.points.take(rows, axis=1), groups=self.groups[rows])
@@ -61,7 +63,7 @@ def side_of(block: Block, columns: Sequence[Column], rows: Array | slice, weight
         np.zeros(len(weights), np.int64),
         True,
     )
-    lines = iter(points)
+    lines, untied = iter(points), False
     # Sorting by name keeps the order in which columns were listed from mattering.
     for column in sorted(columns, key=lambda column: column.name):
         codes = block.codes(column.name)[rows]
@@ -70,18 +72,26 @@ def side_of(block: Block, columns: Sequence[Column], rows: Array | slice, weight
             present = ~codes if column.missing else slice(None)
             if not (column.missing and codes.all()):
                 line[present], ties = normal_scores(block.values[column.name][rows][present], weights[present])
-                smooth &= ties < 0.02
+                smooth, untied = smooth and ties < 0.02, untied or (ties == 0 and not column.missing)
         if len(codes) and column.size > 1:
             groups, smooth = np.unique(groups * column.size + codes, return_inverse=True)[1], False
-    return Side(points, groups, smooth and len(points) > 0)
+    return Side(points, groups, smooth and len(points) > 0, untied)
 
 
-def _scrambled(lines: Sequence[Array]) -> Array:
-    """An order of the rows that looks random, yet depends only on what they hold."""
+def in_order(first: Side, second: Side) -> tuple[Side, Side]:
+    """The two sides in an order that depends only on what they hold, so that the estimate is symmetric."""
+    a, b = (side.points.sum(axis=0) + side.groups for side in (first, second))
+    swap = (len(first.points), float((a * a * b).sum())) > (len(second.points), float((b * b * a).sum()))
+    return (second, first) if swap else (first, second)
+
+
+def _hashed(lines: Sequence[Array]) -> Array:
+    """A number for each row that looks random, yet depends only on what the row holds."""
     keys = np.zeros(len(lines[0]), np.uint64)
     for line in lines:
-        keys = (keys ^ line.astype(np.uint64) ^ (keys >> np.uint64(29))) * _MIXER + _MIXER
-    return np.argsort(keys)
+        keys = (keys ^ line.astype(np.uint64)) * _MIXER + _MIXER
+        keys ^= keys >> np.uint64(29)
+    return keys * _MIXER
 
 
 def spread_rows(block: Block, columns: Sequence[Column], repeats: bool) -> tuple[Array | slice, Array]:
@@ -90,15 +100,19 @@ def spread_rows(block: Block, columns: Sequence[Column], repeats: bool) -> tuple
     total = int(block.weights.sum()) if repeats else len(block)
     if total <= _MOST_ROWS and not repeats:
         return slice(None), block.weights if weighted else np.ones(total)
-    order = _scrambled([block.codes(column.name) for column in sorted(columns, key=lambda column: column.name)])
+    order = _hashed([block.codes(column.name) for column in sorted(columns, key=lambda column: column.name)]).argsort()
     picks = np.linspace(0, total - 1, min(total, _MOST_ROWS)).astype(np.int64)
     rows = order[np.searchsorted(np.cumsum(block.weights[order]), picks, "right") if repeats else picks]
     return rows, block.weights[rows] if weighted and not repeats else np.ones(len(rows))
 
 
-def even_rows(sides: Sequence[Side], most: int) -> Array:
-    """At most `most` rows, in an order that does not depend on the table's."""
-    # Rounding keeps the last digits of a sum, which do depend on that order, out of the choice.
-    lines = [np.rint(np.abs(line) * 512).astype(np.int64) for side in sides for line in side.points]
-    order = _scrambled([*lines, *(side.groups for side in sides)])
-    return order[np.linspace(0, len(order) - 1, min(len(order), most)).astype(np.int64)]
+def lottery(sides: Sequence[Side]) -> Array:
+    """A number from 0 to 1 for each row, evenly spread, that does not depend on the order of the rows."""
+    # Rounding keeps the last digits of a sum, which do depend on that order, out of it.
+    lines = [np.rint(line * 2**18).astype(np.int64) for side in sides for line in side.points]
+    keys = _hashed([*lines, *(side.groups for side in sides)])
+    if not any(side.untied for side in sides):  # equal rows are numbered, so that each has its own chance
+        order, places = keys.argsort(), np.arange(len(keys))
+        starts = np.concatenate(([False], keys[order[1:]] != keys[order[:-1]]))
+        keys[order] = _hashed([keys[order], places - np.maximum.accumulate(places * starts)])
+    return keys * 2.0**-64

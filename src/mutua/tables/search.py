@@ -41,7 +41,7 @@ class TableSearch(Search):
         if len(picked) < 2 or (self.low_order_from and len(picked) >= self.low_order_from):
             return len(picked) < 2
         strata = len(Key.of(self.coarse, picked).cells(self.coarse)[0])
-        return strata * self.states * self.typical * _ROWS_PER_CELL <= 2 * self.rows.size.effective
+        return strata * self.states * self.typical * _ROWS_PER_CELL <= self.rows.size.effective
 
     def gains(self, picked: Names, remaining: Names) -> Gains:
         if self._bears(picked):

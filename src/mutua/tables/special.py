@@ -46,6 +46,16 @@ def mean_normal_scores(weights: Array, count: int, scores: Array) -> None:
 
 
 @inner
+def lost_to_ranks(squared: float, rows: float) -> float:
+    """The nats by which the normal scores of a Gaussian pair understate it, given their squared correlation.
+
+    In the tails, ranks are coarser than a tight pair's noise. That holds out to where a row has one neighbour in reach.
+    """
+    in_reach = rows * math.sqrt(max(1 - squared, 1e-14))
+    return 0.5 * squared * math.log1p(1.6 * math.sqrt(2 * math.log(max(0.4 * in_reach, 1.5))) / in_reach)
+
+
+@inner
 def log_chi2_tail(statistic: float, freedom: float) -> float:
     """The natural logarithm of P(chi-squared > statistic), which does not underflow."""
     a, x = freedom / 2, statistic / 2

@@ -163,7 +163,7 @@ def _joined(column: Column, raws: list[Raw]) -> Raw:
         return Numbers(np.concatenate(list(map(_as_numbers, raws)))[None], column.style)
     codes, labels = [], list[str]()
     for piece in map(_as_labels, raws):
-        codes.append(np.where(piece.codes < 0, -1, piece.codes + len(labels)))
+        codes.append(np.where(piece.codes < 0, -1, piece.codes.astype(np.int64) + len(labels)))
         labels += piece.labels
     return Labels(np.concatenate(codes), labels)
 

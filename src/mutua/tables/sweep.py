@@ -13,6 +13,19 @@ from mutua.core.threads import parallel, spans
 from mutua.core.types import Array
 
 _BLOCK = 128
+Sorting = tuple[Array, Array]
+
+
+def sorting(coordinates: Array, groups: Array, queries: Array) -> Sorting:
+    """The order of the points in a `Space`, and its `places`."""
+    first = coordinates[0] if len(coordinates) else np.zeros(len(groups))
+    keys = groups * (2 * float(np.abs(first).max()) + 1) + first.astype(np.float64)
+    order = keys.argsort() if keys.any() else np.arange(len(keys))
+    position = np.empty(len(order), np.int64)
+    position[order] = np.arange(len(order))
+    sizes = np.bincount(groups)
+    ends = np.cumsum(sizes)[groups[queries]]
+    return order, np.column_stack((position[queries], ends - sizes[groups[queries]], ends))
 
 
 @dataclass(slots=True)
@@ -25,14 +38,8 @@ class Space:
     """For each query: its position, and where its group starts and ends."""
 
     @classmethod
-    def of(cls, coordinates: Array, groups: Array, weights: Array, queries: Array) -> "Space":
-        first = coordinates[0] if len(coordinates) else np.zeros(len(groups))
-        order = np.argsort(groups * (2 * np.abs(first).max() + 1.0) + first.astype(np.float64))
-        position = np.empty(len(order), np.int64)
-        position[order] = np.arange(len(order))
-        sizes = np.bincount(groups)
-        ends = np.cumsum(sizes)[groups[queries]]
-        places = np.column_stack((position[queries], ends - sizes[groups[queries]], ends))
+    def of(cls, coordinates: Array, weights: Array, sorted_by: Sorting) -> "Space":
+        order, places = sorted_by
         return cls(coordinates.take(order, axis=1), weights[order].astype(np.float32), places)
 
     def radii(self, k: int) -> Array:
@@ -44,11 +51,11 @@ class Space:
     def within(self, radii: Array) -> Array:
         """The number and the weight of the points closer to each query than its radius, itself included."""
         out = np.empty((2, len(self.places)))
+        below = np.concatenate(([0.0], np.cumsum(self.weights, dtype=np.float64)))
         if len(self.points):
-            self._each(lambda rows: _within(self.points, self.weights, self.places, rows, radii, out))
+            self._each(lambda rows: _within(self.points, self.weights, below, self.places, rows, radii, out))
         else:
-            below = np.concatenate(([0.0], np.cumsum(self.weights, dtype=np.float64)))
-            out[:] = (self.places[:, 2] - self.places[:, 1], below[self.places[:, 2]] - below[self.places[:, 1]])
+            out[:] = self.places[:, 2] - self.places[:, 1], below[self.places[:, 2]] - below[self.places[:, 1]]
         return out
 
     def _each(self, run: Callable[[Array], None]) -> None:
@@ -101,7 +108,9 @@ def _radii(points: Array, places: Array, queries: Array, k: int, out: Array) -> 
 
 
 @vector_kernel
-def _within(points: Array, weights: Array, places: Array, queries: Array, radii: Array, out: Array) -> None:
+def _within(
+    points: Array, weights: Array, below: Array, places: Array, queries: Array, radii: Array, out: Array
+) -> None:
     block, axis = np.empty(4 * _BLOCK, np.float32), points[0]
     for query in queries:
         at, radius = places[query, 0], radii[query]
@@ -113,6 +122,9 @@ def _within(points: Array, weights: Array, places: Array, queries: Array, radii:
             if right + step < places[query, 2] and axis[right + step] - axis[at] < radius:
                 right += step
             step >>= 1
+        if len(points) == 1:
+            out[0, query], out[1, query] = right + 1 - left, below[right + 1] - below[left]
+            continue
         found, weight = 0, 0.0
         for first in range(left, right + 1, len(block)):
             count = min(len(block), right + 1 - first)

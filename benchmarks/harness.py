@@ -1,0 +1,80 @@
+"""Times a job beside its peers, checks that the answers agree, and prints one row."""
+
+import ctypes
+import gc
+import importlib
+import math
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+failures = []
+
+
+def peer_module(name):
+    """The peers at their best, and the public data, are kept beside the checkout."""
+    if not (SHARED / "peers").is_dir():
+        sys.exit(f"This benchmark needs the peers and the public data in {SHARED}.")
+    sys.path.insert(0, str(SHARED / "peers"))
+    return importlib.import_module(name)
+
+
+def seconds(job, budget=1.0):
+    """The least time of as many runs as fit the budget, and the answer. A job under five budgets runs twice."""
+    times = []
+    while sum(times) < budget or (len(times) < 2 and times[0] < 5 * budget):
+        start = time.perf_counter()
+        answer = job()
+        times.append(time.perf_counter() - start)
+    return min(times), answer
+
+
+def _status(field):
+    return next(int(line.split()[1]) for line in Path("/proc/self/status").read_text().splitlines() if field in line)
+
+
+def peak_megabytes(job):
+    """How far one run raises the process's resident memory. Linux only."""
+    gc.collect()
+    with suppress(OSError, AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
+        Path("/proc/self/clear_refs").write_text("5")
+        before = _status("VmRSS")
+        job()
+        return (_status("VmHWM") - before) / 1024
+    return math.nan
+
+
+def heading(title):
+    print(
+        f"\n{title}\n{'job':38}{'mutua ms':>11}{'peak MB':>9}{'peer ms':>11}{'ratio':>8}  fastest peer; difference",
+        flush=True,
+    )
+
+
+def compare(name, ours, peers, difference, allowed):
+    """`peers` maps names to jobs. `difference` takes our answer and the fastest peer's. Returns the ratio."""
+    ours()  # loads the compiled code
+    (theirs, answer), fastest = min(
+        ((seconds(job), peer) for peer, job in peers.items()), key=lambda found: found[0][0]
+    )
+    return report(name, ours, theirs, fastest, lambda mine: difference(mine, answer), allowed)
+
+
+def report(name, ours, theirs, peer, difference, allowed):
+    spent, mine = seconds(ours)
+    gap = difference(mine)
+    if not gap <= allowed:
+        failures.append(f"{name}: the answers differ by {gap:.2g}, more than {allowed:g}")
+    print(
+        f"{name:38}{spent * 1e3:11.2f}{peak_megabytes(ours):9.0f}{theirs * 1e3:11.2f}{theirs / spent:7.1f}x  {peer}; {gap:.0e}",
+        flush=True,
+    )
+    return theirs / spent
+
+
+def summary(ratios, goal):
+    mean = math.exp(sum(map(math.log, ratios)) / len(ratios))
+    print(f"geometric mean {mean:.1f}x, least {min(ratios):.1f}x (goal: {goal})", flush=True)

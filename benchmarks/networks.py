@@ -1,0 +1,108 @@
+"""Networks against pyAgrum. Planning is inside the time; reading is timed apart."""
+
+import gzip
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from harness import SHARED, compare, failures, heading, peer_module, summary
+
+import mutua
+
+peer = peer_module("network_peer")
+SS, LAZY, VE = peer.SS, peer.LAZY, peer.VE
+# The target, and the engines that can be pyAgrum's best for it and for the arcs. Others take minutes or gigabytes.
+JOBS = {
+    "alarm": ("BP", [SS], [SS]),
+    "hepar2": ("Cirrhosis", [SS], [SS]),
+    "win95pts": ("Problem1", [SS], [SS]),
+    "hailfinder": ("R5Fcst", [SS], [SS]),
+    "andes": ("SNode_151", [SS], [SS]),
+    "pigs": ("p392203792", [SS], [SS]),
+    "pathfinder": ("Fault", [VE, SS], [SS]),
+    "water": ("CNON_12_45", [VE, SS], [VE]),
+    "mildew": ("udbytte", [SS], [VE]),
+    "barley": ("protein", [LAZY], [VE]),
+    "munin2": ("R_ADM_FORCE", [SS], [SS]),
+    "diabetes": ("bg_24", [SS], [SS]),
+    "link": ("N59_d_g", [LAZY], [VE]),
+    "munin1": ("R_APB_FORCE", [VE], [VE]),
+}
+
+
+def path_of(name):
+    return SHARED / f"data/networks/{name}.bif.gz"
+
+
+def engines(job, names):
+    return {name: partial(job, engine=name, threads=2 if name == LAZY else 1) for name in names}
+
+
+def target_gap(report, theirs):
+    return max(abs(row.mi - theirs[row.variable]) for row in report.rows) if report.method == "exact" else np.inf
+
+
+def arc_gap(report, theirs):
+    return (
+        max(abs(row.mi - theirs[row.parent, row.child]) for row in report.rows) if report.method == "exact" else np.inf
+    )
+
+
+def compare_target(name, network, model, target, names):
+    peers = engines(partial(peer.target_mi, model, target), names)
+    return compare(f"{name}: {target}", partial(mutua.target_report, network, target), peers, target_gap, 1e-10)
+
+
+def main():
+    heading("Networks: target reports and all arcs")
+    ratios = []
+    for name, (target, for_target, for_arcs) in JOBS.items():
+        network, model = mutua.read(path_of(name)), peer.load_exact(path_of(name))
+        ratios.append(compare_target(name, network, model, target, for_target))
+        peers = engines(partial(peer.arc_mi, model), for_arcs)
+        ratios.append(compare(f"{name}: arcs", partial(mutua.relationship_report, network), peers, arc_gap, 1e-10))
+    summary(ratios, "10x, none under 2x")
+
+
+def unseen_targets():
+    heading("Networks: a random target each")
+    random, ratios = np.random.default_rng(2027), []
+    for name, (_, for_target, _) in JOBS.items():
+        network, model = mutua.read(path_of(name)), peer.load_exact(path_of(name))
+        target = str(random.choice(network.variables))
+        ratios.append(
+            compare_target(name, network, model, target, {*for_target, *([VE] if name != "diabetes" else [])})
+        )
+    summary(ratios, "10x, none under 2x")
+
+
+def reading():
+    heading("Reading BIF files over 1 MB (goal: at least 0.5x)")
+    with tempfile.TemporaryDirectory() as folder:
+        for packed in sorted((SHARED / "data/networks").glob("*.gz")):
+            path = Path(folder) / packed.stem
+            if path.write_bytes(gzip.decompress(packed.read_bytes())) > 1e6:
+                peers = {"pyAgrum": partial(peer.load, path)}
+                compare(path.name, partial(mutua.read, path), peers, lambda a, b: abs(len(a.variables) - b.size()), 0)
+
+
+def oracle():
+    print("\nRandom targets and evidence against pyAgrum: the largest difference in bits")
+    random = np.random.default_rng(7)
+    for path in sorted((SHARED / "data/networks").glob("*.gz")):
+        network, model, worst = mutua.read(path), peer.load_exact(path), 0.0
+        engine = VE if path.name.startswith(("munin1", "link", "water")) else SS
+        for draw in range(1 if path.stat().st_size > 9200 else 4):
+            target, *seen = random.choice(network.variables, 3, replace=False).tolist()
+            row = network.sample(1, draw)
+            evidence = {name: str(row[name][0]) for name in seen}
+            observed = network.observe(evidence)
+            worst = max(
+                worst,
+                target_gap(mutua.target_report(observed, target), peer.target_mi(model, target, evidence, engine)),
+            )
+            worst = max(worst, arc_gap(mutua.relationship_report(observed), peer.arc_mi(model, evidence, engine)))
+        print(f"{path.name:22}{worst:.0e}", flush=True)
+        if not worst <= 1e-10:
+            failures.append(f"{path.name}: differs from pyAgrum by {worst:.2g} bits")
