@@ -69,7 +69,8 @@ def report(name, ours, theirs, peer, difference, allowed):
     if not gap <= allowed:
         failures.append(f"{name}: the answers differ by {gap:.2g}, more than {allowed:g}")
     print(
-        f"{name:38}{spent * 1e3:11.2f}{peak_megabytes(ours):9.0f}{theirs * 1e3:11.2f}{theirs / spent:7.1f}x  {peer}; {gap:.0e}",
+        f"{name:38}{spent * 1e3:11.2f}{peak_megabytes(ours):9.0f}{theirs * 1e3:11.2f}"
+        f"{theirs / spent:7.1f}x  {peer}; {gap:.0e}",
         flush=True,
     )
     return theirs / spent

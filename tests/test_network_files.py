@@ -152,7 +152,8 @@ def test_netica_function_tables_and_ranges(write):
 HUGE = "".join(
     f"variable p{i} {{ type discrete [2] {{ a, b }}; }} probability (p{i}) {{ table .5, .5; }}\n" for i in range(40)
 )
-HUGE += f"variable c {{ type discrete [2] {{ a, b }}; }} probability (c | {', '.join(f'p{i}' for i in range(40))}) {{ default .5, .5; }}"
+HUGE += "variable c { type discrete [2] { a, b }; }"
+HUGE += f"probability (c | {', '.join(f'p{i}' for i in range(40))}) {{ default .5, .5; }}"
 
 
 @pytest.mark.parametrize(

@@ -228,7 +228,7 @@ class RelationshipReport(Result):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class InformationMatrix(Result):
-    """All pairs. The diagonal holds entropies, and is infinite for a continuous variable."""
+    """All pairs. On the diagonal, a discrete variable has its entropy."""
 
     names: Names
     values: Array

@@ -14,7 +14,7 @@ from mutua.tables.partitions import Batches
 from mutua.tables.table import Table
 
 # Tables of up to this many bytes, once decoded, are held in memory.
-HELD_BYTES = 2**29
+HELD_BYTES = 2**28
 BATCH_BYTES = 2**26
 _WIDTHS = {pl.Boolean: 1, pl.Int8: 1, pl.UInt8: 1, pl.Int16: 2, pl.Int32: 4, pl.Float32: 4, pl.String: 24}
 
