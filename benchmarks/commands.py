@@ -82,7 +82,8 @@ def main():
             saving = seconds(partial(mutua.save, report, page), 3)[0]
             whole = seconds(partial(python, "-m", "mutua", "relationships", path, "-o", page), 5)[0]
             print(
-                f"{name}: command {whole:.2f} s; reading and analysis {analysis:.3f} s, save {saving:.3f} s; {page.stat().st_size / 1e6:.2f} MB"
+                f"{name}: command {whole:.2f} s; reading and analysis {analysis:.3f} s, "
+                f"save {saving:.3f} s; {page.stat().st_size / 1e6:.2f} MB"
             )
 
 

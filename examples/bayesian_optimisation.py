@@ -40,6 +40,4 @@ def regret(choose, seed):
 seeds = int(sys.argv[1]) if len(sys.argv) > 1 else 100
 for choose in most_telling, at_random:
     regrets = [regret(choose, seed) for seed in range(seeds)]
-    print(
-        f"{choose.__name__}: mean regret {np.mean(regrets):.3f} +- {np.std(regrets) / seeds**0.5:.3f} over {seeds} seeds"
-    )
+    print(f"{choose.__name__}: regret {np.mean(regrets):.3f} +- {np.std(regrets) / seeds**0.5:.3f} ({seeds} seeds)")

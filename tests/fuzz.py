@@ -9,9 +9,12 @@ import warnings
 from pathlib import Path
 
 import atheris
+import lark  # noqa: F401
+import polars  # noqa: F401
 
-# Kernels are left out: numba cannot compile instrumented code.
-with atheris.instrument_imports(include=["mutua.formats", "mutua.networks.nodes", "mutua.mixtures.parameters"]):
+from mutua import Mixture, Network, Table  # noqa: F401  (first, because numba cannot compile instrumented code)
+
+with atheris.instrument_imports():
     from mutua.formats import bif, delimited, fit, genie, hugin, netica, xmlbif  # noqa: F401
 
 from test_network_files import FILES
@@ -20,7 +23,8 @@ import mutua
 
 SEEDS = {
     **FILES,
-    "a.csv": 'Title\n\nday,size,kind\n01/13/2024,"1,234.5",a\n02/01/2024 3:04 PM,NA,"b ""x"""\n03/02/2024,(7),\nTotal,2,\n',
+    "a.csv": 'Title\n\nday,size,kind\n01/13/2024,"1,234.5",a\n'
+    '02/01/2024 3:04 PM,NA,"b ""x"""\n03/02/2024,(7),\nTotal,2,\n',
     "b.txt": "sep=;\nx;y;t\n1.234,5;5 kg;18.00.00\n2;6 kg;19.00.00\n;;\n",
     "a.json": (Path(__file__).parent / "stored/mixture-1.json").read_text(),
 }

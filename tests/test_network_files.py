@@ -180,6 +180,7 @@ HUGE += f"probability (c | {', '.join(f'p{i}' for i in range(40))}) {{ default .
         ("a.xdsl", XDSL.replace("</nodes>", '<utility id="U"/></nodes>'), "utility nodes 'U'"),
         ("a.xdsl", XDSL[:-30], "cut short"),
         ("a.dne", DNE.replace("probs = (0.8);", ""), "'A' has no stored table"),
+        ("a.dne", DNE.replace("node C", "stray node C"), "line 8: 'stray' is not valid"),
         ("a.dne", DNE.replace("kind = CONSTANT", "kind = DECISION"), "decision nodes 'T'"),
         ("a.xml", XMLBIF.replace('"nature"', '"utility"'), "utility nodes 'A'"),
         ("a.xml", XMLBIF.replace("]>", '<!ENTITY a "b">]>'), "entity"),

@@ -47,6 +47,7 @@ SAVED = {
     "decimal commas": lambda d: text(d, ";", number=european),
     "thousands": lambda d: text(d, number="{:,.2f}".format),
     "thin spaces": lambda d: text(d, ";", number=lambda a: european(a).replace(".", "\u202f").replace("-", "−")),
+    "minus signs": lambda d: text(d, number=lambda a: f"{a} €".replace("-", "−")),
     "accounting": lambda d: text(d, number=lambda a: f"${a:,.2f}" if a >= 0 else f"(${-a:,.2f})"),
     "day first": lambda d: text(d, date="{:%d/%m/%Y}".format),
     "month first": lambda d: text(d, date=lambda day: f"{day.month}/{day.day}/{day.year} 3:05 PM"),

@@ -15,7 +15,7 @@ def _resolve(source: Any, **sides: Any) -> tuple[Source, list[Names]]:
     """The source, and the names on each side. Without a source, the sides are the data."""
     if source is None:
         return source_of_samples(sides)
-    known = as_source(source)
+    known = as_source(source, needed=sides.values())
     return known, [
         known.names(typed) if role == "given" else required_names(known, typed, role) for role, typed in sides.items()
     ]

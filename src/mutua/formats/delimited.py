@@ -28,6 +28,8 @@ from mutua.tables.table import Table
 HELD_TEXT = 2**28
 CHUNK = 2**24
 _FIRST_CHUNK = 2**20
+# Under a wrong separator a whole line is one field, and a wide table's lines pass the csv module's own limit.
+csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.LINE_BYTES))
 _SIGNATURES = {
     b"PK\3\4": "a zip archive or an Excel workbook",
     b"PAR1": "a Parquet file",

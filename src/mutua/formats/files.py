@@ -2,12 +2,15 @@
 
 import gzip
 import io
+import math
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from mutua.core.errors import InputError
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def extension(path: Path) -> str:
@@ -48,8 +51,9 @@ def _pieces(file: io.BufferedIOBase, most: int) -> Iterator[bytes]:
 def detect_encoding(data: bytes, label: str) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False)
-    best = match.best()
+    # Every encoding that fits is kept, however odd its text looks. Valid UTF-8 is never an accident, so it comes first.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    best = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if best is None:
         raise InputError(f"{label} is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its encoding.")
     return best.encoding

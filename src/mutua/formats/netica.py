@@ -47,6 +47,8 @@ def read_nodes(text: str, label: str) -> list[Node]:
     for block in _parts(nets[0], "block"):
         head = [child for child in block.children if isinstance(child, Token)]
         values = dict(attribute.children for attribute in _parts(block, "attribute"))
+        if "node" in head[1:-1] and head[0] != "define":
+            raise InputError(f"{place(label, head[0].line)}: {str(head[0])[:40]!r} is not valid Netica DNE here.")
         if head[0] != "node":
             continue
         name, kind = str(head[-1]), _word(values, "kind").lower()

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -87,16 +87,18 @@ def _read_network(path: Path, encoding: str | None = None, memory_limit: float =
     return Network.from_nodes(module.read_nodes(as_text(data, path.name, encoding), path.name), path.name, memory_limit)
 
 
-def as_source(thing: Any) -> Source:
+def as_source(thing: Any, needed: Iterable[Any] = ()) -> Source:
+    """`needed` has every name, or sequence of names, that will be asked about. A frame's other columns are spared."""
     if isinstance(thing, Source):
         return thing
     if isinstance(thing, str | os.PathLike):
         return read(thing)
     if (model := foreign_source(thing)) is not None:
         return model
+    from mutua.tables.frames import narrowed
     from mutua.tables.table import Table
 
-    return Table.borrowing(thing)
+    return Table.borrowing(narrowed(thing, needed))
 
 
 def source_of_samples(sides: Mapping[str, Any]) -> tuple[Source, list[Names]]:

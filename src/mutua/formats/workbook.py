@@ -1,6 +1,9 @@
 """Excel and OpenDocument workbooks."""
 
+import fnmatch
+import re
 import zipfile
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -29,7 +32,7 @@ def read(
         try:
             _check_size(path)
             grid, notes = _grid(fastexcel.read_excel(path), sheet, path.name)
-        except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+        except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             cause = str(error).splitlines()[0][:200]
             raise InputError(
                 f"{path.name} is not a workbook that can be read ({cause}). Does its extension fit?"
@@ -47,10 +50,21 @@ def read(
 
 
 def _check_size(path: Path) -> None:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
-                raise InputError(f"{path.name} unpacks to more than the limit of {limits.WORKBOOK_BYTES // 2**30} GiB.")
+    """The reader holds every cell between a sheet's corners, so one stray cell far away could exhaust memory."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
+            raise InputError(f"{path.name} unpacks to more than the limit of {limits.WORKBOOK_BYTES // 2**30} GiB.")
+        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+            with archive.open(name) as sheet:
+                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
+            columns = sum((letter - 64) * 26**i for i, letter in enumerate(corner[1][::-1])) if corner else 0
+            if corner and columns * int(corner[2]) > limits.SHEET_CELLS:
+                raise InputError(
+                    f"{path.name} has a sheet that reaches to {(corner[1] + corner[2]).decode()}, which is more than "
+                    f"the limit of {limits.SHEET_CELLS:,} cells. Delete what lies beyond the table."
+                )
 
 
 def _grid(book: fastexcel.ExcelReader, sheet: str | int | None, label: str) -> tuple[pl.DataFrame, list[str]]:

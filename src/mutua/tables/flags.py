@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -23,7 +24,7 @@ _NOTES = {
     "duplicate": "Copies of another column: {}. Keep one of each.",
     "leak": "All but determine the target: {}. Check that they would be known before it is.",
     "missing-code": "Hold a value far from the rest, which may stand for a gap: {}. If so, name it as missing.",
-    "spelling": "Have states that differ only in letter case: {}. If they are the same, spell them one way.",
+    "spelling": "Have states that differ only in letter case or spelling: {}. If they are the same, spell them one way.",
 }
 
 
@@ -69,7 +70,7 @@ def _own_flags(column: Column, rows: int) -> Iterator[tuple[str, str]]:
     if column.style == "text" and column.distinct < 50_000:
         spellings = defaultdict(list)
         for text in column.texts:
-            spellings[text.strip().casefold()].append(text)
+            spellings[unicodedata.normalize("NFKC", text).strip().rstrip(".").casefold()].append(text)
         if same := next((texts for texts in spellings.values() if len(texts) > 1), None):
             yield "spelling", f" ({listing(same, 3)})"
     elif column.style == "number" and column.distinct > 3 and (code := _missing_code(column)) is not None:

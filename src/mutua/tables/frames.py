@@ -66,6 +66,17 @@ def unique_names(names: Iterable[object]) -> list[str]:
     return texts
 
 
+def narrowed(data: Any, needed: Iterable[Any]) -> Any:
+    """Only the needed columns of a frame, if each is spelled exactly. Else all of it, for the search for near names."""
+    names = [name for side in needed if side is not None for name in (side if type(side) in (list, tuple) else [side])]
+    if not names or not _library(data) or not _is_frame(data) or type(data).__name__ == "LazyFrame":
+        return data
+    columns = Counter(getattr(data, "column_names", None) if _library(data) == "pyarrow" else data.columns)
+    if not all(type(name) is str and columns[name] == 1 for name in names):
+        return data
+    return data[list(dict.fromkeys(names))] if is_dask(data) else {name: data[name] for name in names}
+
+
 def parts_of(data: Any) -> Parts:
     """Every column of a table in memory, checked to be of one length."""
     if isinstance(data, Prepared):

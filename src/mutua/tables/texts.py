@@ -26,7 +26,7 @@ def _mixed(state: Any, word: Any) -> Any:
 @kernel
 def _hash_texts(data: Array, offsets: Array, hashes: Array) -> None:
     for row in range(len(hashes)):
-        at, end = np.int64(offsets[row]), np.int64(offsets[row + 1])
+        at, end = offsets[row], offsets[row + 1]
         state = np.uint64(end - at) * _ODD
         while end - at > 24:
             state = _mixed(state, word_at(data, at))
@@ -82,7 +82,7 @@ class _Numbering:
         self.codes[self.done : self.done + len(hashes)] = codes
         self.done += len(hashes)
 
-    def add_texts(self, data: Array, offsets: Array, absent: Array | None = None) -> None:
+    def add_texts(self, data: Any, offsets: Array, absent: Array | None = None) -> None:
         data = np.frombuffer(data, np.uint8)
         data.flags.writeable = False
         for first in range(0, len(offsets) - 1, _BATCH):
