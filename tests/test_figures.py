@@ -127,3 +127,11 @@ def test_every_result_draws_on_the_callers_axes_and_changes_no_setting(asia, tmp
         size,
         [figure.number],
     )
+
+
+def test_long_names_that_differ_only_in_the_middle_stay_apart():
+    names = [
+        f"How satisfied were you with the service, question {i} of the annual survey of customers" for i in range(12)
+    ]
+    report = mutua.target_report(dict(zip(names, np.random.default_rng(0).integers(0, 2, (12, 50)))), names[0])
+    assert len({label.get_text() for label in plot(report).get_yticklabels()}) == 11

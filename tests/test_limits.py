@@ -43,7 +43,7 @@ def test_each_limit_is_a_quick_refusal(write, tmp_path):
         "mutua.information_matrix(np.zeros((2, 12_001)))": "limit is 12,000",
         "mutua.mutual_information('x', 'x', 'x', source=mutua.Joint(np.ones(600)))": "134,217,728 cells",
         "mutua.Mixture(np.full(10_001, 1 / 10_001), np.zeros(10_001), np.ones(10_001))": "1 to 10,000",
-        "mutua.Mixture.fit(np.eye(2, 1001) + np.arange(2)[:, None])": "limit for a mixture is 1,000",
+        "mutua.Mixture.fit(np.arange(2002.0).reshape(2, 1001))": "limit for a mixture is 1,000",
         "mutua.Mixture.fit(mutua.Table({'x': [1.5, 2.5]}, counts=[10**12, 1]))": "2,000,000",
     }
     run = subprocess.run(

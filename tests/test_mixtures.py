@@ -264,3 +264,31 @@ def test_bad_mixtures(call, message):
 def test_bad_stored_fits(write, text, message):
     with pytest.raises(InputError, match=message):
         mutua.read(write("fit.json", text))
+
+
+def test_an_outlier_or_few_rows_hide_no_clusters():
+    random = np.random.default_rng(0)
+    x = random.normal(size=400) + 8 * (np.arange(400) % 2)
+    assert Mixture.fit(np.r_[x, 999]).means[:, 0] == pytest.approx([0, 8, 999], abs=0.2)
+    assert Mixture.fit(random.normal(size=(40, 10)) + 50 * (np.arange(40) % 2)[:, None]).weights == pytest.approx(
+        [0.5] * 2
+    )
+    assert sum(len(Mixture.fit(random.normal(size=(30, 2))).weights) > 1 for _ in range(10)) <= 2
+
+
+def test_serial_numbers_are_not_fitted_and_labels_can_be_compared():
+    label = np.arange(300) % 3
+    data = {
+        "id": np.arange(300),
+        "visit": np.arange(300) % 100,
+        "label": label,
+        "v": np.random.default_rng(0).normal(size=300) + 30 * (label > 0),
+    }
+    fit = Mixture.fit(data)
+    assert fit.coordinates == ("v",)
+    assert mixture_report(fit, data, against="label").agreement.mi == pytest.approx(h(1, 2))
+
+
+def test_a_component_very_far_away_does_not_blur_the_others():
+    found = separation(Mixture([0.4, 0.3, 0.3], [[1e17, 0], [0, 0], [2, 0]], [np.eye(2)] * 3))
+    assert found.value == pytest.approx(h(4, 6) * math.log(2) + 0.6 * CHANNEL_NATS, abs=4e-4)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from naive import by_variable
 
 import mutua
 from mutua import InputError
@@ -205,3 +206,31 @@ def test_a_damaged_file_gives_a_network_or_an_input_error(tmp_path_factory, name
     else:
         outcome = all(np.allclose(network.table(node).sum(axis=-1), 1) for node in network.variables)
     assert outcome
+
+
+@pytest.mark.parametrize("kind", ["bif", "net", "xdsl", "bifxml"])
+def test_files_that_pyagrum_writes(kind, tmp_path):
+    gum = pytest.importorskip("pyagrum")
+    model = gum.fastBN("a[3]->c[4]<-b[2];c->d[2]<-a")
+    gum.saveBN(model, str(tmp_path / f"n.{kind}"))
+    expected = by_variable(mutua.target_report(model, "c"))
+    assert by_variable(mutua.target_report(tmp_path / f"n.{kind}", "c")) == pytest.approx(expected, abs=1e-4)
+
+
+def test_states_that_are_intervals_or_in_a_declared_encoding(write):
+    cut = two_nodes("A", "B", "(0, 1], [1, 2.5)", ".8, .2", "( [1, 2.5) ) .4, .6; ( (0, 1] ) .9, .1;").replace(
+        "[4]", "[2]"
+    )
+    assert mutua.read(write("n.bif", cut)).table("B")[:, 0].tolist() == [0.9, 0.4]
+    assert mutua.read(write("n.net", NET.replace('"lo" "hi"', "[0;1.5[ [1.5;3]"))).states["A"] == ("[0;1.5[", "[1.5;3]")
+    cyrillic = XDSL.replace("ISO-8859-1", "windows-1251").replace('"lo"', '"да"')
+    assert mutua.read(write("n.xdsl", cyrillic, "cp1251")).states["A"] == ("да", "hi")
+
+
+def test_what_a_reader_decides_is_noted(write):
+    assert "'A', 'C': some rows are read as counts" in mutua.read(write("n.net", NET)).notes[0]
+    assert "finding" in mutua.read(write("n.dne", DNE.replace("belief =", "evidence = lo; belief ="))).notes[0]
+    marked = write("n.xdsl", XDSL.replace('id="B"', 'id="B" diagtype="observation"'))
+    assert "marks 'B' as observations" in mutua.select(marked, "C").notes[0]
+    with pytest.raises(InputError, match="temporal nodes 'C'"):
+        mutua.read(write("n.dne", DNE.replace("parents = (A, B);", "parents = (A, B); delays = ((1), (0));")))

@@ -175,11 +175,53 @@ def test_sampled_intervals_hold_the_exact_values():
     assert forces[1] == pytest.approx(forces[0], abs=0.01)
 
 
-def test_sampling_refuses_evidence_that_too_few_draws_meet():
-    tables = {"a": [1e-5, 1 - 1e-5], "b": [[1, 0], [1e-9, 1 - 1e-9]], "c": [[0.5, 0.5], [0.1, 0.9]]}
-    network = Network(dict.fromkeys("abc", BINARY), {"b": ["a"], "c": ["a"]}, tables, memory_limit=8)
+def test_sampling_finds_the_rare_cause_that_the_evidence_points_to():
+    tables = {"fault": [1e-6, 1 - 1e-6], "alarm": [[0.99, 0.01], [1e-6, 1 - 1e-6]], "sign": [[0.9, 0.1], [0.1, 0.9]]}
+    exact, sampled = (
+        mutual_information("fault", "sign", source=network.observe({"alarm": "0"}))
+        for limit in (2**30, 8)
+        for network in [
+            Network(dict.fromkeys(tables, BINARY), {"alarm": "fault", "sign": "fault"}, tables, memory_limit=limit)
+        ]
+    )
+    assert 0.5 < sampled.low <= exact.value <= sampled.high
+
+
+def test_sampling_refuses_what_too_few_draws_would_meet():
+    coins = [f"c{i}" for i in range(40)]
+    tables = {**dict.fromkeys(coins, (0.5, 0.5)), **{f"seen {name}": np.eye(2) for name in coins}}
+    network = Network(dict.fromkeys(tables, BINARY), {f"seen {name}": name for name in coins}, tables, memory_limit=4)
     with pytest.raises(InputError, match="too unlikely"):
-        target_report(network.observe({"b": "0"}), "c")
+        network.observe({f"seen {name}": "0" for name in coins[:15]})
+    with pytest.raises(InputError, match="too many joint states"):
+        mutual_information(coins[:20], coins[1:21], source=network)
+
+
+def test_cheap_rows_stay_exact_in_a_network_too_large_for_the_rest():
+    cells = [(i, j) for i in range(12) for j in range(12)]
+    parents = {str((i, j)): [str(at) for at in ((i - 1, j), (i, j - 1)) if min(at) >= 0] for i, j in cells}
+    random = np.random.default_rng(0)
+    tables = {name: random.dirichlet([1, 1], (2,) * len(above)) for name, above in parents.items()}
+    exact, cramped = (Network(dict.fromkeys(parents, BINARY), parents, tables, memory_limit=m) for m in (2**30, 20_000))
+    truth, report = by_variable(target_report(exact, "(0, 0)")), target_report(cramped, "(0, 0)")
+    assert report.method.startswith("exact; sampled")
+    assert (report.rows[0].low, report.rows[0].high) == pytest.approx([truth[report.rows[0].variable]] * 2, abs=1e-12)
+
+
+def test_selection_stops_before_a_slow_step_and_invents_no_gain(asia):
+    leaves = [f"leaf {i}" for i in range(200)]
+    tables = {"hub": [0.5, 0.5], **dict.fromkeys(leaves, ((0.6, 0.4), (0.4, 0.6)))}
+    picked = select(Network(dict.fromkeys(tables, BINARY), dict.fromkeys(leaves, "hub"), tables), "hub")
+    assert (picked.method, "Give k" in picked.notes[0]) == ("exact", True)
+    assert [row.gain for row in select(asia, "lung", 7).rows[3:]] == [0] * 4
+
+
+def test_a_pair_that_helps_only_together_is_found_among_many_and_by_cost(xor):
+    noise = {f"noise {i}": [0.5, 0.5] for i in range(20)}
+    tables = {**noise, **{name: xor.table(name) for name in "ABC"}, "a": np.eye(2), "b": np.eye(2)}
+    network = Network(dict.fromkeys(tables, BINARY), {**xor.parents, "a": "A", "b": "B"}, tables)
+    assert select(network, "C", candidates=[*noise, "a", "b"]).variables == ("a", "b")
+    assert select(network, "C", costs={"A": 9, "B": 9}).variables == ("a", "b")
 
 
 @pytest.mark.parametrize(

@@ -119,3 +119,19 @@ def test_the_selector_is_an_estimator_and_keeps_names(r):
     frame = pd.DataFrame({"a": r.normal(size=600), "noise": r.normal(size=600), "y": r.choice(["u", "v"], 600)})
     selector = MutualInformationSelector().set_output(transform="pandas")
     assert list(selector.fit_transform(frame, (frame["a"] > 0) & (frame["y"] == "u"))) == ["a", "y"]
+
+
+def test_a_sum_of_three_numbers_is_measured_in_full(r):
+    u, v, w, other, noise = r.normal(size=(5, 2000))
+    picked = select({"u": u, "v": v, "w": w, "other": other, "y": u + v + w + noise / 2}, "y")
+    assert set(picked.variables) == set("uvw")
+    assert picked.rows[-1].total == pytest.approx(0.5 * np.log2(13), abs=0.12)
+
+
+def test_the_drop_ins_take_mixed_rows_and_refuse_a_continuous_class(r):
+    y = r.integers(0, 2, 300)
+    assert (mutual_info_classif([[v + r.normal(), "ab"[v]] for v in y], y) > 0.05).all()
+    with pytest.raises(mutua.InputError, match="continuous"):
+        mutual_info_classif(y[:, None], r.normal(size=300))
+    frame = pd.DataFrame({"day": pd.to_datetime(r.integers(0, 999, 300), unit="D"), "v": y + r.normal(size=300) / 2})
+    assert MutualInformationSelector(1).fit(frame, pd.Series(y * 1.5, dtype=object)).order_.tolist() == [1]

@@ -8,7 +8,7 @@ from naive import by_variable
 
 import mutua
 from mutua import InputError, target_report
-from mutua.formats import delimited, parquet
+from mutua.formats import delimited, parquet, records
 from mutua.tables import sketches
 
 
@@ -41,7 +41,7 @@ def cluster():
 def small_batches(monkeypatch):
     for module, name, value in (
         (delimited, "HELD_TEXT", 0),
-        (delimited, "CHUNK", 40_000),
+        (records, "CHUNK", 40_000),
         (parquet, "HELD_BYTES", 0),
         (parquet, "BATCH_BYTES", 90_000),
     ):
@@ -125,10 +125,29 @@ def test_labels_too_many_to_hold_are_an_identifier(frame, tmp_path, small_batche
 
 def test_a_late_change_of_type_names_the_column_and_the_row(write, tmp_path, small_batches):
     lines = [f"{i},{i % 2}\n" for i in range(30_000)]
-    with pytest.raises(InputError, match="data row 30,001: 'x' holds 'oops'"):
-        mutua.read(write("t.csv", "x,y\n" + "".join(lines) + "oops,1\n"))
+    with pytest.raises(InputError, match="data row 30,001: 'x' holds '1,234'"):
+        mutua.read(write("t.csv", "x,y\n" + "".join(lines) + '"1,234",1\n'))
     (tmp_path / "parts").mkdir()
     pl.DataFrame({"x": [1, 2]}).write_parquet(tmp_path / "parts/0.parquet")
     pl.DataFrame({"x": ["a"]}).write_parquet(tmp_path / "parts/1.parquet")
     with pytest.raises(InputError, match=r"'x' changes .* at row 3"):
         mutua.read(tmp_path / "parts")
+
+
+def test_strays_and_a_footer_are_read_as_in_memory(write, request):
+    lines = [f"{'oops' if i in (5, 25_000) else i % 997 / 8},{i % 997 > 400}\n" for i in range(30_000)]
+    path = write("t.csv", "x,y\n" + "".join(lines) + "Source: the data warehouse\n")
+    held = target_report(path, "y")
+    request.getfixturevalue("small_batches")
+    assert (target_report(path, "y").rows, held.rows_used, held.rows[0].kind) == (held.rows, 30_000, "numeric")
+
+
+def test_dask_keeps_tight_clusters_long_integers_and_serial_numbers():
+    dd = pytest.importorskip("dask.dataframe")
+    random, rows = np.random.default_rng(0), 200_000
+    y = random.integers(0, 2, rows)
+    cluster = np.where(random.random(rows) < 0.5, 1e9 + random.normal(size=rows) + 2 * y, random.random(rows))
+    frame = pd.DataFrame({"y": y, "cluster": cluster, "long": 2**62 + y, "serial": np.arange(rows)})
+    ours, theirs = target_report(dd.from_pandas(frame, npartitions=3), "y"), target_report(frame, "y")
+    assert by_variable(ours) == pytest.approx(by_variable(theirs), abs=2e-3)
+    assert by_variable(ours, "flags") == by_variable(theirs, "flags")

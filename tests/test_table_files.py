@@ -12,7 +12,7 @@ from naive import by_variable
 
 import mutua
 from mutua import InputError, target_report
-from mutua.formats import delimited
+from mutua.formats import records
 
 HEADER = ["día", "amount", "plan", "churn"]
 
@@ -49,6 +49,12 @@ SAVED = {
     "thin spaces": lambda d: text(d, ";", number=lambda a: european(a).replace(".", "\u202f").replace("-", "−")),
     "minus signs": lambda d: text(d, number=lambda a: f"{a} €".replace("-", "−")),
     "accounting": lambda d: text(d, number=lambda a: f"${a:,.2f}" if a >= 0 else f"(${-a:,.2f})"),
+    "excel accounting": lambda d: text(d, number=lambda a: f" R$ {a:,.2f} " if a >= 0 else f" R$({-a:,.2f})"),
+    "weekdays": lambda d: text(d, date="{:%A, %B %d, %Y} 10:00:00 EST".format),
+    "stata dates": lambda d: text(d, date="{:%d%b%Y}".format),
+    "mixed dates": lambda d: text(d, date=lambda day: str(day) if day.day < 13 else f"{day:%d/%m/%Y}"),
+    "footer": lambda d: text(d, below=["Total (120),1234.5,,61", "Average,10.2,,", "", "Source: CRM, 2024"]),
+    "repeated header": lambda d: text(d).replace("\n2024-05", "\n" + ",".join(HEADER) + "\n2024-05", 1),
     "day first": lambda d: text(d, date="{:%d/%m/%Y}".format),
     "month first": lambda d: text(d, date=lambda day: f"{day.month}/{day.day}/{day.year} 3:05 PM"),
     "dotted dates": lambda d: text(d, date="{:%d.%m.%Y}".format),
@@ -78,7 +84,7 @@ def assert_same(source, data):
 @pytest.mark.parametrize("chunk", [2**24, 300])
 @pytest.mark.parametrize("way", SAVED)
 def test_text_files_as_people_save_them(data, write, way, chunk, monkeypatch):
-    monkeypatch.setattr(delimited, "CHUNK", chunk)
+    monkeypatch.setattr(records, "CHUNK", chunk)
     report = assert_same(write("churn.CSV", SAVED[way](data)), data)
     assert {row.mode for rows in report.states.values() for row in rows} & {"año", "None", "a, b"}
     if way in ("title", "totals", "empty rows", "units"):
@@ -143,6 +149,8 @@ def test_what_is_ambiguous_needs_an_option(write):
         ("t.csv", "a,b,c\n1,2,3\n1,2\n4,5,6\n", "line 3: the row has 2 fields, but the header has 3"),
         ("t.csv", "a,b\n1,2\n3,4\n1,2,3\n", "line 4: the row has 3 fields"),
         ("t.csv", 'a,b\n1,2\n3,"x\n5,6\n', "line 3: a quote is opened"),
+        ("t.csv", "y,x\n" + "a,0.5,1\nb,1.5,2\n" * 5, "the header has 2 fields, but the rows have 3"),
+        ("t.tsv", 'a\tb\n1\t"Best\n2\tx\n3\ty"\n4\tz\n5\tz\n', "line 2: a quote is opened"),
         ("t.csv", "a,b\n", "no rows"),
         ("t.csv", "", "empty"),
         ("t.csv", b"PK\3\4rest", "workbook"),
@@ -188,3 +196,18 @@ def test_real_files_need_no_option(shared):
     for report in text_file, workbook:
         assert report.rows_used == 9357
         assert all("missing-code" in row.flags for row in report.rows if row.variable not in ("Date", "Time"))
+
+
+@pytest.mark.parametrize("word", ["None", "\\N", ".", "-"])
+def test_a_placeholder_among_many_numbers_is_a_gap(write, word):
+    path = write("t.csv", "x,y\n" + "".join(f"{word if i % 3 == 0 else i / 4},{i > 150}\n" for i in range(300)))
+    report = target_report(path, "y")
+    assert (report.rows[0].kind, report.rows[0].mi > 0.6) == ("numeric", True)
+    assert f"100 other cells ({word!r})" in report.notes[0]
+
+
+def test_long_serials_stay_apart_and_numbers_can_be_names(write):
+    rows = "".join(f"{'ab'[i % 2]},{89440000000000000000 + i % 2},{i}.5\n" for i in range(40))
+    assert by_variable(target_report(write("t.csv", "y,sim,0.5\n" + rows), "y")) == {"sim": 1, "0.5": 0}
+    preamble = "Report,Churn\nDate,today\n\nx,y\n" + "1.5,a\n2.5,b\n" * 10
+    assert mutua.read(write("p.csv", preamble)).variables == ("x", "y")

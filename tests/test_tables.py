@@ -351,3 +351,48 @@ def test_integers_too_long_for_a_float_stay_apart():
 def test_bad_tables(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("effect", [lambda z, w: z**2, lambda z, w: np.sin(3 * z), lambda z, w: z * w])
+def test_a_confounder_of_any_shape_is_taken_out(r, effect):
+    z, w, a, b = r.normal(size=(4, 3000))
+    found = mutual_information(effect(z, w) + 0.3 * a, effect(z, w) + 0.3 * b, np.c_[z, w])
+    assert holds(found, 0, 0.25)
+
+
+@pytest.mark.parametrize("groups", [20, 100, 300])
+def test_small_strata_and_classes_keep_honest_intervals(r, groups):
+    (x, e), labels = r.normal(size=(2, 2000)), r.integers(0, groups, 2000)
+    assert holds(mutual_information(x, 0.8 * x + 0.6 * e, labels.astype(str)), gaussian_bits(0.8), 0.35)
+    assert holds(mutual_information(labels % 4 + r.random(2000), labels.astype(str)), 2, 1)
+    with_labels = mutual_information(pd.DataFrame({"x": x, "g": labels.astype(str)}), 0.8 * x + 0.6 * e)
+    assert with_labels.value >= mutual_information(x, 0.8 * x + 0.6 * e).value
+
+
+def test_repeated_rows_are_noted(r):
+    table = Table(r.normal(size=(500, 2)), counts=np.full(500, 3))
+    assert "repeated" in mutual_information("x0", "x1", source=table).notes[0]
+
+
+def test_years_are_no_identifier_and_identifiers_are_not_selected(r):
+    data = {"year": np.arange(1960, 2020), "row": np.arange(60)[::-1], "y": np.arange(60) / 20 + r.normal(size=60) / 4}
+    assert by_variable(target_report(data, "y"), "flags") == {"year": (), "row": ("identifier",)}
+    assert not mutua.select(data, "y", candidates=["row"]).rows
+
+
+def test_times_of_every_type_are_numeric_and_values_can_be_observed():
+    hours = np.arange(48) % 24
+    data = pd.DataFrame(
+        {
+            "period": pd.period_range("2020-01", periods=48, freq="M"),
+            "time": [datetime.time(hour) for hour in hours],
+            "wait": pd.Series([datetime.timedelta(hours=int(hour)) for hour in hours], dtype=object),
+            "day": pd.to_datetime("2020-01-01") + pd.to_timedelta(hours // 12, "D"),
+            "dose": np.float32(hours % 2 / 10),
+        }
+    )
+    for frame in data, pl.from_pandas(data.drop(columns="period")), pa.record_batch(data.drop(columns="period")):
+        table = Table(frame)
+        assert {table.kind(name) for name in table.others("dose")} == {"numeric"}
+        assert len(table.observe({"day": pd.Timestamp("2020-01-02"), "dose": 0.1})) == 12
+    assert len(Table({"spend": np.r_[np.zeros(500), np.arange(500) + 1]}).observe({"spend": 0})) == 500

@@ -103,9 +103,11 @@ class Options:
 
     def deliver(self, result: "Result", more: Sequence[Any] = (), **figure: Any) -> None:
         from mutua.views import files
+        from mutua.views.wording import visible
 
         if self.output:
             files.save(result, self.output, **figure)
+            print(f"mutua: wrote {visible(str(self.output))}", file=sys.stderr)
         if self.json:
             print(files.as_json(result), end="")
             return
@@ -146,7 +148,7 @@ def target(
 
     options = options or Options()
     report = options.ask(mutua.target_report, options.source(file, takes_given=True), target, given=options.given)
-    options.deliver(report, state_grids(report, 20, 20) if states else ())
+    options.deliver(report, state_grids(report, sys.maxsize, sys.maxsize) if states else ())
 
 
 @app.command(sort_key=2)
@@ -176,7 +178,7 @@ def relationships(
     options.deliver(options.ask(mutua.relationship_report, options.source(file)), labels=label)
 
 
-@app.command(sort_key=4)
+@app.command(sort_key=4, usage="Usage: mutua matrix [OPTIONS] FILE [VARIABLE...]")
 def matrix(
     file: File, /, *variables: Annotated[str, _option("All unless told.")], options: Options | None = None
 ) -> None:
@@ -194,10 +196,12 @@ def select(
         int | None, _option("How many to pick. Without it, as many as add something.", name=["-k", "--k"])
     ] = None,
     candidate: Annotated[
-        list[str] | None, _option("Pick only among these. Repeatable.", name=["--candidate", "--candidates"])
+        list[str] | None,
+        _option("Pick only among these. Repeatable.", name=["--candidate", "--candidates"], consume_multiple=True),
     ] = None,
     cost: Annotated[
-        list[str] | None, _option("NAME=COST; 1 unless told. Repeatable.", name=["--cost", "--costs"])
+        list[str] | None,
+        _option("NAME=COST; 1 unless told. Repeatable.", name=["--cost", "--costs"], consume_multiple=True),
     ] = None,
     options: Options | None = None,
 ) -> None:
@@ -212,12 +216,13 @@ def select(
     options.deliver(options.ask(mutua.select, source, target, k, candidates=candidate, costs=costs))
 
 
-@app.command(sort_key=6)
+@app.command(sort_key=6, usage="Usage: mutua mixture [OPTIONS] FILE [COLUMN...]")
 def mixture(
     file: File,
     /,
     *column: Annotated[str, _option("The columns to fit. All numeric ones unless told.")],
     components: Annotated[int | None, _option("How many. Chosen by BIC unless told.")] = None,
+    against: Annotated[str | None, _option("A column of known labels, to compare the components with.")] = None,
     save_fit: Annotated[Path | None, _option("Store the fit as JSON, which every command reads.", _OUTPUT)] = None,
     options: Options | None = None,
 ) -> None:
@@ -236,7 +241,7 @@ def mixture(
         fit, data = source, None
     else:
         fit, data = mutua.Mixture.fit(source, components, columns=column or None), source
-    report = options.ask(mutua.mixture_report, fit, data)
+    report = options.ask(mutua.mixture_report, fit, data, against=against)
     if save_fit:
         mutua.save(fit, save_fit)
     options.deliver(report)

@@ -6,14 +6,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mutua.analyses.selection import select
 from mutua.core.errors import InputError
 from mutua.core.threads import spans
 from mutua.core.types import Array, Kind
-from mutua.tables.frames import Parts, Prepared, parts_of, raw_column
+from mutua.tables.frames import Parts, Prepared, parts_of
+from mutua.tables.series import as_array, raw_column
 from mutua.tables.table import Table
 
 __all__ = ["MutualInformationSelector", "mutual_info_classif", "mutual_info_regression"]
@@ -56,7 +56,7 @@ def mutual_info_regression(
 
 
 def _scores(X: Any, y: Any, target_kind: Kind, discrete_features: Any) -> Array:
-    X = X.tocsc() if sparse.issparse(X) else X if hasattr(X, "shape") else np.asarray(X)
+    X = X.tocsc() if sparse.issparse(X) else X if hasattr(X, "shape") else as_array(X, "X")
     if len(X.shape) != 2:
         raise InputError(f"X must have a row per sample and a column per feature, but its shape is {X.shape}.")
     kinds = _kinds(discrete_features, X)
@@ -64,8 +64,11 @@ def _scores(X: Any, y: Any, target_kind: Kind, discrete_features: Any) -> Array:
     scores = []
     for piece in pieces:
         table = _table(X[:, piece] if sparse.issparse(X) else X, y, kinds[piece], target_kind)
-        if table.rows.columns[_TARGET].missing:
+        target = table.rows.columns[_TARGET]
+        if target.missing:
             raise InputError("y has missing values.")
+        if target_kind == "categorical" and target.style == "number" and not target.whole:
+            raise InputError("y is continuous, not classes. Use mutual_info_regression.")
         found = table.information([(name,) for name in table.others(_TARGET)], (_TARGET,), (), None)
         scores.append(found.excess)
     return np.concatenate(scores)
@@ -84,21 +87,24 @@ def _kinds(discrete_features: Any, X: Any) -> list[Kind | None]:
     return ["categorical" if flag else "numeric" for flag in discrete]
 
 
-def _table(X: Any, y: Any, kinds: list[Kind | None], target_kind: Kind) -> Table:
+def _table(X: Any, y: Any, kinds: list[Kind | None], target_kind: Kind | None) -> Table:
     """The columns of X, named by their position, and y."""
     numbers = iter(range(X.shape[1]))
     parts: Parts = [([str(next(numbers)) for _ in names], raw) for names, raw in parts_of(X)]
-    y = y if hasattr(y, "shape") else np.asarray(y)
+    y = y if hasattr(y, "shape") else as_array(y, "y")
     target = raw_column(np.asarray(y).ravel() if y.shape[1:] == (1,) else y, _TARGET)
     if len(target) != X.shape[0]:
         raise InputError(f"X has {X.shape[0]:,} rows and y has {len(target):,}.")
-    declared = {str(i): kind for i, kind in enumerate(kinds) if kind} | {_TARGET: target_kind}
+    declared = {
+        name: kind for name, kind in zip([*map(str, range(len(kinds))), _TARGET], [*kinds, target_kind]) if kind
+    }
     return Table.borrowing(Prepared([*parts, ((_TARGET,), target)]), kinds=declared)
 
 
 class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """Keeps `k` columns, each the one that adds most about y to those before it. With no `k`, it stops by itself.
 
+    y's kind is inferred as a column's is: give more than 20 numbered classes as text.
     After `fit`, `order_` has the positions of the picked columns and `gains_` what each added, in nats.
     """
 
@@ -107,22 +113,11 @@ class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[m
         self.discrete_features = discrete_features
 
     def fit(self, X: Any, y: Any) -> Self:
-        framed = hasattr(X, "columns")
-        checked, y = validate_data(
-            self,
-            X,
-            y,
-            accept_sparse="csc",
-            dtype=None if framed else "numeric",
-            ensure_all_finite="allow-nan",
-            ensure_min_samples=2,
-        )
-        kinds = _kinds(self.discrete_features, checked)
-        # Whole numbers are classes to scikit-learn, but hundreds of distinct ones are amounts.
-        classes = y.dtype.kind not in "iuf" or (
-            len(np.unique(y)) <= max(20, len(y) / 20) and type_of_target(y) != "continuous"
-        )
-        table = _table(X if framed else checked, y, kinds, "categorical" if classes else "numeric")
+        if hasattr(X, "columns") and y is not None:  # a frame keeps its columns' own types
+            validate_data(self, X, y, skip_check_array=True)
+        else:
+            X, y = validate_data(self, X, y, accept_sparse="csc", ensure_all_finite="allow-nan", ensure_min_samples=2)
+        table = _table(X, y, _kinds(self.discrete_features, X), None)
         rows = select(table, _TARGET, self.k, unit="nats").rows
         self.order_ = np.array([int(row.variable) for row in rows], np.int64)
         self.gains_ = np.array([row.gain for row in rows])

@@ -22,6 +22,6 @@ def information_matrix(
     for matrix in values, chance:
         matrix *= scale
         matrix.setflags(write=False)
-    return InformationMatrix(names, values, chance, unit, method_of(methods), known.notes_on(names)).read_from(
-        known.origin
-    )
+    return InformationMatrix(
+        names, values, chance, dict(known.evidence), unit, method_of(methods), known.notes_on(names)
+    ).read_from(known.origin)

@@ -9,23 +9,28 @@ import numpy as np
 from mutua.analyses.pair import decomposition
 from mutua.analyses.shared import optional, optionals, shares
 from mutua.core.errors import InputError
-from mutua.core.results import CoordinateRow, MixturePicture, MixtureReport, OverlapRow
+from mutua.core.results import CoordinateRow, Decomposition, MixturePicture, MixtureReport, OverlapRow
 from mutua.core.threads import progress
-from mutua.core.types import Array, Unit
+from mutua.core.types import Array, Names, Unit
 from mutua.core.units import per_nat, tolerance_in_nats
 from mutua.formats.sources import as_source, as_table
 from mutua.mixtures import fitting
 from mutua.mixtures.gaussians import Gaussians
 from mutua.mixtures.mixture import COMPONENT, Mixture
+from mutua.mixtures.points import Points
+from mutua.tables.columns import Labels
 from mutua.tables.table import Table
 
 _MOST_OVERLAPS, _MOST_POINTS = 300, 3_000
 
 
 def mixture_report(
-    mixture: Any, data: Any = None, *, unit: Unit = "bits", tolerance: float | None = None
+    mixture: Any, data: Any = None, *, against: str | None = None, unit: Unit = "bits", tolerance: float | None = None
 ) -> MixtureReport:
-    """Both routes, each coordinate's information and each pair's overlap. With `data`, also how well it fits."""
+    """Both routes, each coordinate's information and each pair's overlap.
+
+    With `data`, also how well it fits, and how well the rows' likeliest components match the column `against`.
+    """
     nats, scale = tolerance_in_nats(tolerance, unit), per_nat(unit)
     known = as_source(mixture)
     if not isinstance(known, Mixture):
@@ -39,22 +44,27 @@ def mixture_report(
     if len(overlaps) < math.comb(len(gaussians.weights), 2):
         notes.append(f"Overlaps are given for the {len(overlaps)} closest pairs of components.")
 
-    points = bic = bic_of_one = None
+    points = bic = bic_of_one = agreement = None
     table = None if data is None else as_table(data)
     if table is not None:
-        points, data_notes = _points(known, table)
-        notes += [note for note in data_notes if note not in notes]
-        one = fitting.one_gaussian(points)
-        bic, bic_of_one = fitting.bic(gaussians, points), None if one is None else fitting.bic(one, points)
+        compared = table.names(against)
+        found = Points.of(table, _columns_for(known, table), compared)
+        points, notes = found.values, notes + [note for note in found.notes if note not in notes]
+        bic, bic_of_one = fitting.bic(gaussians, points), _bic_of_one(found)
+        agreement = _agreement(known, found, compared[0], unit) if compared else None
+    elif against is not None:
+        raise InputError("To compare the components with a column, pass the data too.")
     if len(gaussians.weights) == 1:
         notes.append("There is one component, so there is nothing to separate.")
-    elif bic is not None and bic_of_one is not None and bic_of_one <= bic + 2:
+    elif points is None or bic is None or bic_of_one is None:
+        notes.append("A fit to a single cloud also shows some separation. Only the data can tell whether this is one.")
+    elif bic_of_one <= bic + 2:
+        count = fitting.parameter_count(gaussians)
+        thin = f" The rows may just be too few for its {count:,} parameters: try fewer columns or components."
         notes.append(
             f"One component fits these rows as well (BIC {bic_of_one:,.1f} against {bic:,.1f}). A fit to a single "
-            "cloud also shows some separation, so this is no evidence of clusters."
+            f"cloud also shows some separation, so this fit is no evidence of clusters.{thin * (len(points) < 5 * count)}"
         )
-    elif data is None:
-        notes.append("A fit to a single cloud also shows some separation. Pass the data to compare with one component.")
     order = np.argsort(-alone.value, kind="stable").tolist()
     return MixtureReport(
         coordinates=names,
@@ -73,6 +83,8 @@ def mixture_report(
         rows_used=None if points is None else len(points),
         bic=bic,
         bic_of_one=bic_of_one,
+        agreement=agreement,
+        evidence=dict(known.evidence),
         unit=unit,
         method=pair.method,
         notes=tuple(notes),
@@ -80,20 +92,33 @@ def mixture_report(
     ).read_from(known.origin if table is None else table.origin or known.origin)
 
 
-def _points(mixture: Mixture, table: Table) -> tuple[Array, tuple[str, ...]]:
+def _columns_for(mixture: Mixture, table: Table) -> Names:
     """Columns go by name, unless one of the two has no names of its own."""
     names = mixture.coordinates
     numbered = tuple(f"x{i}" for i in range(len(names)))
     by_position = len(table.variables) == len(names) and numbered in (names, table.variables)
-    return fitting.points_of(
-        table, table.variables if by_position and not set(names) <= set(table.variables) else names
-    )[1:]
+    return table.variables if by_position and not set(names) <= set(table.variables) else names
+
+
+def _bic_of_one(points: Points) -> float | None:
+    try:
+        return fitting.bic(fitting.fit(points.values, 1, points.names), points.values)
+    except InputError:  # as for a constant column
+        return None
+
+
+def _agreement(mixture: Mixture, points: Points, name: str, unit: Unit) -> Decomposition:
+    assigned = Labels(fitting.likeliest(mixture.gaussians, points.values), list(map(str, mixture.occurring)))
+    table = Table.borrowing({COMPONENT: assigned, name: points.column(name)})
+    return decomposition(table, (COMPONENT,), (name,), table.terms((COMPONENT,), (name,), None), unit)
 
 
 def _overlaps(mixture: Mixture) -> tuple[OverlapRow, ...]:
     """H(Z | X) / H(Z) for each two components on their own, to 0.2% where that takes sampling."""
     g, rows = mixture.gaussians, []
-    pairs = list(combinations(range(len(g.weights)), 2)) if len(g.weights) < 26 else _closest(g)
+    pairs = (
+        list(combinations(range(len(g.weights)), 2)) if math.comb(len(g.weights), 2) <= _MOST_OVERLAPS else _closest(g)
+    )
     for pair in progress(pairs, len(pairs), "Overlaps"):
         two = g.only(list(pair))
         prior = two.prior_entropy()

@@ -87,6 +87,7 @@ def decomposition(source: Source, x: Names, y: Names, terms: Terms, unit: Unit) 
         routes=routes,
         disagreement=max(routes.values()) - min(routes.values()) if len(routes) > 1 else 0.0,
         continuous=tuple(side for side, names in (("x", x), ("y", y)) if "numeric" in map(source.kind, names)),
+        evidence=dict(source.evidence),
         unit=unit,
         method=terms.mi.method,
         notes=source.notes_on(x + y),

@@ -101,7 +101,7 @@ def _next_steps(
         if gain is not None:
             return [(remaining[i], gain)]
         gains.values[i] = 0.0
-    if room > 1 and (pair := search.pair(picked, remaining)):
+    if room > 1 and (pair := search.pair(picked, remaining, prices)):
         first = float(gains.values[remaining.index(pair[0])])
         return [(pair[0], first), (pair[1], pair[2])]
     best = next((i for i in order.tolist() if gains.values[i] > 0), int(order[0]))

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import product
 from typing import Any, Self
@@ -18,6 +18,13 @@ from mutua.core.measures import ENTROPY_X, ENTROPY_Y, MI, Joints
 from mutua.core.routes import discrete_terms
 from mutua.core.source import Profiles, Source
 from mutua.core.types import Array, Names
+
+
+def labels_of(items: Any, what: str) -> Names:
+    """A set is refused because it has no order."""
+    if isinstance(items, str | set | frozenset) or not hasattr(items, "__iter__"):
+        raise InputError(f"The {what} must be a list, not {items!r}.")
+    return tuple(map(str, items))
 
 
 class DiscreteSource(Source):
@@ -77,7 +84,7 @@ class DiscreteSource(Source):
     def profiles(self, names: Names, target: Names, given: Names) -> Profiles:
         return partial(self._profiles, names, target, given)
 
-    def _profiles(self, names: Names, target: Names, given: Names) -> tuple[Sequence[str], list[Profile]]:
+    def _profiles(self, names: Names, target: Names, given: Names) -> tuple[Sequence[str], Iterable[Profile]]:
         joints = self.joints([(name,) for name in names], target, given)
         labels = [", ".join(states) for states in product(*map(self._labels, target))]
         return labels, [Profile(joints[i], self._labels(name)) for i, name in enumerate(names)]
@@ -106,16 +113,18 @@ class Joint(DiscreteSource):
             at = tuple(np.argwhere(table < 0)[0].tolist())
             raise InputError(f"The weight at {at} is negative ({table[at]:g}).")
         if names is None:
-            names = "xyz"[: table.ndim] if table.ndim <= 3 else [f"x{i}" for i in range(table.ndim)]
-        elif isinstance(names, str):
-            names = [names]
-        self.variables = tuple(map(str, names))
-        if len(set(self.variables)) != table.ndim or len(names) != table.ndim:
-            raise InputError(f"The weights have {table.ndim} axes and need as many distinct names: {listing(names)}.")
+            names = list("xyz"[: table.ndim]) if table.ndim <= 3 else [f"x{i}" for i in range(table.ndim)]
+        self.variables = labels_of([names] if isinstance(names, str) else names, "names")
+        if len(set(self.variables)) != table.ndim or len(self.variables) != table.ndim:
+            raise InputError(
+                f"The weights have {table.ndim} axes and need as many distinct names: {listing(self.variables)}."
+            )
+        if not isinstance(states or {}, Mapping):
+            raise InputError("The states must be a dict with the variables' names as keys.")
         labels = {self.name(name): given for name, given in (states or {}).items()}
         self.states = {}
         for name, size in zip(self.variables, table.shape):
-            self.states[name] = tuple(map(str, labels.get(name, range(size))))
+            self.states[name] = labels_of(labels.get(name, range(size)), f"states of {name!r}")
             if not len(set(self.states[name])) == len(self.states[name]) == size:
                 raise InputError(f"{name!r} needs {size} distinct states, not {listing(self.states[name])}.")
         self._weights = table / table.max()

@@ -2,7 +2,7 @@
 
 import difflib
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 
 class InputError(ValueError):
@@ -39,3 +39,11 @@ def find(wanted: object, options: Sequence[str], owner: str, noun: str) -> int:
     else:
         hint = f"Its {noun}s are {listing(options, 12)}."
     raise InputError(f"{owner} has no {noun} {wanted!r}. {hint}")
+
+
+def grouped_notes(notes: Mapping[str, str]) -> tuple[str, ...]:
+    """A sentence for each distinct note, after the names that it is about."""
+    names: dict[str, list[str]] = {}
+    for name, note in notes.items():
+        names.setdefault(note, []).append(name)
+    return tuple(f"{listing(named)}: {note}" for note, named in names.items())

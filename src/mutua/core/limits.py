@@ -19,6 +19,7 @@ JOINT_CELLS = 2**27
 
 MIXTURE_COMPONENTS = 10_000
 MIXTURE_DIMENSIONS = 1_000
+FITTED_COUNTS = 2_000_000
 
 
 def check_matrix_size(variables: int) -> None:

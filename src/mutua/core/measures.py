@@ -111,8 +111,8 @@ def _measure(cells: Array, starts: Array, shapes: Array, margins: Array, out: Ar
                         information += cell * pointwise
                         squares += cell * pointwise * pointwise
         if total > 0:
-            out[ENTROPY_X, table] /= total
-            out[ENTROPY_Y, table] /= total
+            out[ENTROPY_X, table] = min(out[ENTROPY_X, table] / total, math.log(float(rows)))
+            out[ENTROPY_Y, table] = min(out[ENTROPY_Y, table] / total, math.log(float(columns)))
             mi = min(information / total, min(out[ENTROPY_X, table], out[ENTROPY_Y, table]))
             out[MI, table] = mi if mi > ROUNDING else 0.0
             out[VARIANCE, table] = max(squares / total - mi * mi, 0.0)

@@ -31,6 +31,7 @@ class Result:
     """Prints as a table in a terminal and in a notebook."""
 
     unit: Unit
+    method: str
     notes: tuple[str, ...]
     origin: Path | None = None
     _row_type: ClassVar[Any] = None
@@ -112,6 +113,7 @@ class Decomposition(Result):
     routes: dict[str, float]
     disagreement: float
     continuous: Names
+    evidence: dict[str, str]
     unit: Unit
     method: str
     notes: tuple[str, ...] = ()
@@ -233,6 +235,7 @@ class InformationMatrix(Result):
     names: Names
     values: Array
     chance: Array
+    evidence: dict[str, str]
     unit: Unit
     method: str
     notes: tuple[str, ...]
@@ -326,6 +329,8 @@ class MixtureReport(Result):
     rows_used: int | None
     bic: float | None
     bic_of_one: float | None
+    agreement: Decomposition | None
+    evidence: dict[str, str]
     unit: Unit
     method: str
     notes: tuple[str, ...]

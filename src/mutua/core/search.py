@@ -1,6 +1,7 @@
 """A source's side of a selection: what each candidate would add to those already picked."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,15 @@ if TYPE_CHECKING:
 # Smaller gains than this, in nats, are rounding.
 _NOTHING = 1e-12
 _MOST_OPENERS = 12
+
+
+Pair = tuple[str, str, float]
+"""Two candidates, and the gain of the second after the first."""
+
+
+def best_pair(pairs: Sequence[Pair], prices: Mapping[str, float]) -> Pair | None:
+    """By gain per cost; among equals, the first."""
+    return max(pairs, key=lambda pair: round(pair[2], 11) / (prices[pair[0]] + prices[pair[1]]), default=None)
 
 
 @dataclass(slots=True)
@@ -48,16 +58,14 @@ class Search:
         continuous = "numeric" in map(self.source.kind, self.target)
         return math.nan if continuous else self.source.entropy(self.target, (), self.tolerance).value
 
-    def pair(self, picked: Names, remaining: Names) -> tuple[str, str, float] | None:
-        """Where nothing helps alone: two candidates that help together, and the gain of the second."""
-        best = None
+    def pair(self, picked: Names, remaining: Names, prices: Mapping[str, float]) -> Pair | None:
+        """Where nothing helps alone: two candidates that help together."""
+        found = []
         for first in self.openers(picked, remaining) if len(remaining) > 1 else ():
             others = tuple([name for name in remaining if name != first])
             gains = self.gains((*picked, first), others)
-            second = int((gains.values * gains.real).argmax())
-            if gains.real[second] and (best is None or gains.values[second] > best[2] + _NOTHING):
-                best = first, others[second], float(gains.values[second])
-        return best
+            found += [(first, others[i], float(gains.values[i])) for i in gains.real.nonzero()[0]]
+        return best_pair(found, prices)
 
     def openers(self, picked: Names, remaining: Names) -> Names:
         """The candidates worth trying as the first of a pair."""

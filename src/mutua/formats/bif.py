@@ -11,11 +11,11 @@ from lark import Token
 
 from mutua.core.errors import InputError, listing
 from mutua.core.types import Array, Names
-from mutua.formats.syntax import STRING, numbers, parse, row_count, unquote, without_comments
+from mutua.formats.syntax import INTERVAL, STRING, numbers, parse, row_count, unquote, without_comments
 from mutua.networks.nodes import Node, place, row_name
 
 # A run of labelled rows is one token, which keeps the parser's work to a few steps per node.
-_LABELS = rf'(?:[^"();{{}}]++|{STRING}|\([^();{{}}]*+\))*+'
+_LABELS = rf'(?:[^"()\[;{{}}]++|{STRING}|{INTERVAL}|\[|\([^();{{}}]*+\))*+'
 _GRAMMAR = rf"""
 start: (network | variable | probability)+
 network: "network"i NAME* "{{" _PROPERTY* "}}" ";"?
@@ -46,7 +46,7 @@ def read_nodes(text: str, label: str) -> list[Node]:
 
 def _names(text: str, expected: int) -> Names:
     """Names are parted by commas, by spaces or by both; an unquoted one may hold a space if the count says so."""
-    found = re.findall(rf'{STRING}|[^\s,"]+', text)
+    found = re.findall(rf'{STRING}|{INTERVAL}|[^\s,"]+', text)
     if len(found) != expected and '"' not in text and text.count(",") == expected - 1:
         return tuple(" ".join(part.split()) for part in text.split(","))
     return tuple(map(unquote, found))

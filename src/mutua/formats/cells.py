@@ -1,6 +1,7 @@
 """What the text in a file's column means: numbers or dates in some spelling, labels, or gaps."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -13,13 +14,14 @@ from mutua.core.types import Kind
 from mutua.formats import spellings
 from mutua.tables.columns import Labels, Numbers, Raw
 from mutua.tables.encoding import MOST_CATEGORIES
-from mutua.tables.frames import raw_column
+from mutua.tables.series import raw_column
 from mutua.tables.texts import labels_of_polars
 
 _USUAL_GAPS = ("NA", "N/A", "NaN", "null", "?", "na", "n/a", "nan", "NAN", "NULL", "Null")
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 DEFAULT_MISSING = _USUAL_GAPS + _SPREADSHEET_ERRORS
-_MOST_STRAYS = 0.05
+# Of a numeric column's distinct texts, this share or this many may be something else.
+_MOST_STRAYS, _FEW_STRAYS = 0.05, 3
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Reading:
     style: Literal["text", "number", "date", "duration"] = "text"
     spelling: str = ""
     """A number's decimal mark, "" if Python could read it as it is; or a date's format."""
+    words_are_gaps: bool = False
+    """There are so many values that a cell with no digit in it can only stand for a gap."""
+    strays: frozenset[str] = frozenset()
+    """The other texts that are known to be read as gaps."""
 
 
 @dataclass
@@ -53,23 +59,28 @@ class Interpreter:
         codes = pl.Series(self.missing).cast(pl.Float64, strict=False).drop_nulls().drop_nans()
         self.missing_numbers = codes.to_numpy()
 
-    def readings(self, frame: pl.DataFrame, strays_allowed: bool) -> dict[str, Reading]:
+    def readings(self, frame: pl.DataFrame) -> dict[str, Reading]:
         """A reading for each column. A number such as 1,234 is read as the file's other columns suggest."""
-        cells = {column.name: self._cleaned(column).drop_nulls() for column in frame if column.dtype == pl.String}
-        marks = {name: self._decimal_marks(name, texts, strays_allowed) for name, texts in cells.items()}
+        readings = dict.fromkeys(frame.columns, Reading("number"))
+        texts = {column.name: self._distinct(column) for column in frame if column.dtype == pl.String}
+        marks = {name: self._decimal_marks(name, distinct) for name, distinct in texts.items()}
         settled = {found for found in marks.values() if found in (",", ".")}
         usual = self.decimal or (settled.pop() if len(settled) == 1 else None)
-        readings = dict.fromkeys(frame.columns, Reading("number"))
-        for name, texts in cells.items():
+        for name, distinct in texts.items():
             if marks[name] is None:
-                readings[name] = Reading() if self.kinds.get(name) == "categorical" else self._date_reading(name, texts)
+                readings[name] = self._date_reading(name, distinct)
                 continue
-            mark = marks[name] if marks[name] != ".," else usual or self._guessed_mark(name, texts)
-            plain = mark != "," and not texts.cast(pl.Float64, strict=False).has_nulls()
-            readings[name] = Reading("number", "" if plain else mark or ".")
+            mark = marks[name] if marks[name] != ".," else usual or self._guessed_mark(name, distinct)
+            plain = mark != "," and not distinct.cast(pl.Float64, strict=False).has_nulls()
+            strays = () if plain else distinct.filter(spellings.numbers(distinct, mark or ".").is_null())
+            spelling, many = "" if plain else mark or ".", len(distinct) > MOST_CATEGORIES
+            readings[name] = Reading("number", spelling, many or self.kinds.get(name) == "numeric", frozenset(strays))
             if mark == ",":
                 self.notes[name] = "read as numbers with a decimal comma."
         return readings
+
+    def _distinct(self, column: pl.Series) -> pl.Series:
+        return self._cleaned(column.unique(maintain_order=True)).drop_nulls()
 
     def _cleaned(self, column: pl.Series) -> pl.Series:
         texts = column.str.strip_chars(" \t\r\n\0\u00a0\u202f\u3000")
@@ -80,21 +91,24 @@ class Interpreter:
             texts = texts.set(gaps.fill_null(False), None)
         return texts
 
-    def _decimal_marks(self, name: str, texts: pl.Series, strays_allowed: bool) -> str | None:
-        """The marks under which the column is numbers: ".", ",", both, or "" where it makes no difference."""
-        head = texts.head(200)
-        if self.kinds.get(name) == "categorical" or 2 * head.str.contains(r"\d").sum() < len(head):
+    def _decimal_marks(self, name: str, texts: pl.Series) -> str | None:
+        """The marks under which distinct texts are numbers: ".", ",", both, or "" where it makes no difference."""
+        head, declared = texts.head(200), self.kinds.get(name)
+        if declared == "categorical" or 2 * head.str.contains(r"\d").sum() < len(head):
             return None
         if not texts.cast(pl.Float64, strict=False).has_nulls():
+            if texts.str.contains(r"^\d{19,}$").any() and texts.cast(pl.Int64, strict=False).has_nulls():
+                return None  # serial numbers that no number type can keep apart
             pointed = texts.filter(texts.str.contains(".", literal=True))
             return "" if not len(pointed) else ".," if pointed.str.contains(spellings.GROUPED).all() else "."
-        if min(spellings.numbers(head, mark).null_count() for mark in ".,") > max(0.2 * len(head), 2):
+        if min(spellings.numbers(head, mark).null_count() for mark in ".,") > max(0.2 * len(head), _FEW_STRAYS):
             return None
         read = {mark: spellings.numbers(texts, mark) for mark in ".,"}
         strays = min(values.null_count() for values in read.values())
         marks = "".join(mark for mark, values in read.items() if values.null_count() == strays)
-        many = read[marks[0]].n_unique() > min(MOST_CATEGORIES + 1, len(texts) / 2)
-        if strays and not (strays_allowed and many and strays <= max(_MOST_STRAYS * len(texts), 1) < len(texts) / 3):
+        # Among few values, such as 1, 2 and "3+", a word is one more category. Among many, it is a gap.
+        many = len(texts) - strays > MOST_CATEGORIES or declared == "numeric"
+        if strays and not (many and strays <= max(_MOST_STRAYS * len(texts), _FEW_STRAYS)):
             return None
         if len(marks) == 2 and read["."].equals(read[","]):
             return ""
@@ -120,21 +134,26 @@ class Interpreter:
         )
 
     def _date_reading(self, name: str, texts: pl.Series) -> Reading:
+        if self.kinds.get(name) == "categorical" or not texts.head(5).str.contains(r"\d").any():
+            return Reading()
         if spellings.times(texts.head(50)).count() == min(len(texts), 50) and not spellings.times(texts).has_nulls():
             return Reading("duration")
         formats = spellings.date_formats(texts)
         if len(formats) > 1 and self.day_first is not None:
             formats = [form for form in formats if form.startswith("%d") == self.day_first]
-        if len(formats) > 1:
+        if len(formats) > 1 and "." not in texts[0][:6]:  # with dots, the day comes first unless it cannot
             first, second = (spellings.dates(texts, form).rank("dense") for form in formats)
             if not first.equals(second):
                 raise InputError(
                     f"{self.label}: in {name!r}, dates such as {texts[0]!r} could have the day or the month first. "
                     "Say which: day_first=True or False (--day-first, --no-day-first)."
                 )
-        if formats and not formats[0].startswith("%Y"):
+        if not formats:
+            return Reading()
+        if formats[0].startswith(("%d %m", "%m %d")):
             self.notes[name] = f"read as dates, {'day' if formats[0].startswith('%d') else 'month'} first."
-        return Reading("date", formats[0]) if formats else Reading()
+        strays = texts.filter(spellings.dates(texts, formats[0]).is_null())
+        return Reading("date", formats[0], len(texts) > MOST_CATEGORIES, frozenset(strays))
 
     def raw(self, column: pl.Series, reading: Reading | None, row_name: Callable[[int], str] | None = None) -> Raw:
         """With no reading, a column keeps its type. With `row_name`, a cell that does not fit is an error."""
@@ -149,24 +168,33 @@ class Interpreter:
             )
         texts = self._cleaned(column)
         if reading.style == "number":
-            values = spellings.numbers(texts, reading.spelling) if reading.spelling else _plain_numbers(texts)
+            spelling = reading.spelling or (self.decimal if row_name else None)
+            values = spellings.numbers(texts, spelling) if spelling else _plain_numbers(texts)
         else:
             values = spellings.dates(texts, reading.spelling) if reading.style == "date" else spellings.times(texts)
         if values.null_count() > texts.null_count():
-            strays = values.is_null() & texts.is_not_null()
-            found = texts.filter(strays)
-            if row_name:
-                raise InputError(
-                    f"{self.label}, {row_name(strays.arg_true()[0])}: {column.name!r} holds {found[0][:60]!r}, but its "
-                    f"first rows are {reading.style}s. Name that text as missing, or declare the column categorical."
-                )
-            self.notes[column.name] = (
-                f"read as {reading.style}s, with {plural(len(found), 'other cell')} "
-                f"({listing(found.unique(maintain_order=True).head(4), 3)}) as missing."
-            )
+            self._note_strays(texts, values.is_null() & texts.is_not_null(), reading, row_name)
         if reading.style == "number":
-            return self._without_codes(raw_column(values.to_numpy(), column.name), column.name)
+            return self._without_codes(
+                raw_column(values if values.dtype == pl.Int64 else values.to_numpy(), column.name), column.name
+            )
         return Numbers(values.cast(pl.Float64).to_numpy()[None], reading.style)
+
+    def _note_strays(
+        self, texts: pl.Series, strays: pl.Series, reading: Reading, row_name: Callable[[int], str] | None
+    ) -> None:
+        found = texts.filter(strays)
+        distinct = found.unique(maintain_order=True)
+        for text in distinct if row_name else ():
+            if row_name and text not in reading.strays and (re.search(r"\d", text) or not reading.words_are_gaps):
+                option = "day_first" if reading.style == "date" else "decimal"
+                raise InputError(
+                    f"{self.label}, {row_name((texts == text).arg_true()[0])}: {texts.name!r} holds {text[:60]!r}, "
+                    f"unlike the {reading.style}s in its first rows. Give `{option}`, name that text as missing, or "
+                    "declare the column categorical."
+                )
+        cells = "other cells" if row_name else plural(len(found), "other cell")
+        self.notes[texts.name] = f"read as {reading.style}s, with {cells} ({listing(distinct.head(4), 3)}) as missing."
 
     def _without_codes(self, raw: Raw, name: str) -> Raw:
         if isinstance(raw, Labels) or raw.style != "number" or raw.origin or not len(self.missing_numbers):
@@ -182,6 +210,10 @@ def _plain_numbers(texts: pl.Series) -> pl.Series:
     """Floats, unless they are whole numbers too long for one."""
     values = texts.cast(pl.Float64, strict=False)
     largest: Any = values.abs().max()
-    if largest and largest > 2**53 and not (whole := texts.cast(pl.Int64, strict=False)).has_nulls():
+    if (
+        largest
+        and largest > 2**53
+        and (whole := texts.cast(pl.Int64, strict=False)).null_count() == values.null_count()
+    ):
         return whole
     return values

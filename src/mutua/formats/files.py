@@ -68,7 +68,7 @@ def decoding(label: str, encoding: str) -> Iterator[None]:
         cause = getattr(error, "reason", error)
         raise InputError(f"{label} is not {encoding} text ({cause}). Name its encoding.") from None
     except LookupError:
-        raise InputError(f"{encoding!r} is not the name of an encoding. Try 'utf-8' or 'cp1252'.") from None
+        raise InputError(f"{label}: {encoding!r} is not the name of an encoding. Try 'utf-8' or 'cp1252'.") from None
 
 
 def as_text(data: bytes, label: str, encoding: str | None) -> str:

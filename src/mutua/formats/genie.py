@@ -1,5 +1,6 @@
 """GeNIe's XDSL: nodes with full tables, deterministic nodes and noisy-MAX nodes."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from xml.etree.ElementTree import Element
@@ -28,10 +29,15 @@ def read_nodes(text: str, label: str) -> list[Node]:
     ]
     temporal = [(e.get("id", ""), "temporal", line_of(e)) for e in elements if "dynamic" in e.attrib]
     refuse_nodes(other + temporal, label)
-    nodes = []
+    # Up to 3.3.1, aGrUM lists a node's parents in the opposite order to its table's axes.
+    writer = re.match(r"aGrUM (\d+)\.(\d+)\.(\d+)", "".join(e.get("app", "") for e in root.findall("extensions/genie")))
+    backwards, nodes = writer and tuple(map(int, writer.groups())) <= (3, 3, 1), []
     for element in elements:
         states = tuple(state.get("id", "") for state in element.findall("state"))
         node = Node(element.get("id", ""), states, tuple(_text(element, "parents").split()), line=line_of(element))
+        node.observable = element.get("diagtype") == "observation"
+        if backwards and len(node.parents) > 1:
+            node.parents, node.note = node.parents[::-1], "read with the parents reversed, as aGrUM writes them."
         if _text(element, _STORED_IN[element.tag]):
             node.table = partial(_table, node, element, place(label, node.line))
         nodes.append(node)

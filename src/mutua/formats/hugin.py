@@ -8,25 +8,36 @@ from typing import Any
 import numpy as np
 from lark import Token
 
+from mutua.core.arrays import rounding_allowance
 from mutua.core.errors import InputError
 from mutua.core.types import Array, Names
-from mutua.formats.syntax import STRING, check_nesting, numbers, parse, refuse_nodes, row_lines, without_comments, words
+from mutua.formats.syntax import (
+    INTERVAL,
+    STRING,
+    check_nesting,
+    numbers,
+    parse,
+    refuse_nodes,
+    row_lines,
+    without_comments,
+    words,
+)
 from mutua.networks.nodes import Node, place
 
 _GRAMMAR = rf"""
 start: "net" _attributes _part* | "class" NAME "{{" (attribute | _part)* "}}"
 _part: node | potential | instance
-!node: ("discrete" | "continuous")? ("node" | "decision" | "utility" | "function") NAME _attributes
+!node: "temporal"? ("discrete" | "continuous")? ("node" | "decision" | "utility" | "function") NAME _attributes
 potential: "potential" FAMILY _attributes
 instance: "instance" NAME ":" NAME FAMILY _attributes
 _attributes: "{{" attribute* "}}"
 attribute: NAME VALUE
 NAME: /[^\s{{}}()=;:"|]+/
 FAMILY: /\([^(){{}}]*+\)/
-VALUE: /=(?:[^";{{}}]++|{STRING})*+;/
+VALUE: /=(?:[^";{{}}\[]++|{STRING}|{INTERVAL}|\[)*+;/
 %ignore /\s+/
 """
-_OTHER_KINDS = ("decision", "utility", "function", "continuous")
+_OTHER_KINDS = ("decision", "utility", "function", "continuous", "temporal")
 
 
 def read_nodes(text: str, label: str) -> list[Node]:
@@ -83,4 +94,7 @@ def _table(node: Node, text: str, where: str, _parent_states: Sequence[Names]) -
     # Hugin accepts counts for a row. Fractions that do not sum to 1 are no counts, and stay a fault.
     rows = table.reshape(-1, len(node.states))
     with np.errstate(all="ignore"):
-        return np.where(rows.max(axis=1, keepdims=True) >= 1, rows / np.abs(rows).sum(axis=1, keepdims=True), rows)
+        sums, counts = np.abs(rows).sum(axis=1, keepdims=True), rows.max(axis=1, keepdims=True) >= 1
+        if (counts & (sums > 1 + rounding_allowance(len(node.states)))).any():
+            node.note = "some rows are read as counts, and scaled to sum to 1."
+        return np.where(counts, rows / sums, rows)

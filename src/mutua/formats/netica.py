@@ -56,6 +56,8 @@ def read_nodes(text: str, label: str) -> list[Node]:
             constants.add(name)
         elif kind not in ("nature", ""):
             refused.append((name, kind, head[0].line))
+        elif set(_words(values, "delays")) - {"0"}:
+            refused.append((name, "temporal", head[0].line))
         elif _word(values, "discrete") == "FALSE" and "levels" not in values:
             refused.append((name, "continuous", head[0].line))
         else:
@@ -86,6 +88,8 @@ def _node(name: str, values: dict[str, Token], line: int | None, label: str) -> 
     numbered = tuple(map(str, range(int(count)))) if count.isdecimal() and len(count) < 7 else ()
     states = _words(values, "states") or (titles if all(titles) else ()) or levels or numbered
     node = Node(name, states, _words(values, "parents"), line=line)
+    if "evidence" in values or "likelihood" in values:
+        node.note = "the finding saved in the file is not applied. Observe it to apply it."
     if (stored := values.get("probs")) is not None:
         node.table = partial(_probabilities, node, stored[1:], place(label, stored.line))
         last_omitted = partial(_omits_last, node, stored[1:])

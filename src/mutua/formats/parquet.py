@@ -16,6 +16,7 @@ from mutua.tables.table import Table
 # Tables of up to this many bytes, once decoded, are held in memory.
 HELD_BYTES = 2**28
 BATCH_BYTES = 2**26
+_PANDAS_INDEX = "__index_level_0__"
 _WIDTHS = {pl.Boolean: 1, pl.Int8: 1, pl.UInt8: 1, pl.Int16: 2, pl.Int32: 4, pl.Float32: 4, pl.String: 24}
 
 
@@ -62,7 +63,7 @@ class _ParquetBatches(Batches):
         self.heights = [self._lazy(file).select(pl.len()).collect().item() for file in self.files]
         self.schema = _common_schema(schemas, self.files, self.heights, label)
         self.nested = [name for name, dtype in self.schema.items() if dtype.is_nested()]
-        self.names = [name for name in self.schema if name not in self.nested]
+        self.names = [name for name in self.schema if name not in self.nested and name != _PANDAS_INDEX]
         self.row_bytes = sum(_WIDTHS.get(self.schema[name].base_type(), 8) for name in self.names) or 1
         self.interpreter: Interpreter = interpreter_for(label, self.names, kinds, missing=missing)
 

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
@@ -45,6 +46,10 @@ OTHER_FORMATS = {
     "json": "fit",
 }
 
+_BINARY = {"neta": "dne", "hkb": "net", "xbl": "bif"}
+# GeNIe and others declare one of these whatever they write, so only another declaration is believed.
+_DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf-|us-ascii|iso-8859-1\b)([\w-]+)""", re.IGNORECASE)
+
 
 def read(path: str | os.PathLike[str], **options: Any) -> Source:
     """The network, table or mixture in a file, by its extension; or the table in a folder of Parquet files.
@@ -64,6 +69,8 @@ def read(path: str | os.PathLike[str], **options: Any) -> Source:
         reader = _read_network
     elif kind in OTHER_FORMATS:
         reader = import_module(f"mutua.formats.{OTHER_FORMATS[kind]}").read
+    elif kind in _BINARY:
+        raise InputError(f"{file.name} is in its program's own binary format. Save it there as .{_BINARY[kind]}.")
     else:
         known = ", ".join([*OTHER_FORMATS, *NETWORK_FORMATS])
         raise InputError(f"{file.name} has no extension that mutua reads. It reads {known}, and text also as .gz.")
@@ -83,6 +90,8 @@ def _read_network(path: Path, encoding: str | None = None, memory_limit: float =
     data = read_bytes(path, limits.NETWORK_FILE_BYTES)
     if not data.strip():
         raise InputError(f"{path.name} is empty.")
+    if declared := _DECLARED.match(data):
+        encoding = encoding or declared[1].decode()
     module = import_module(f"mutua.formats.{NETWORK_FORMATS[extension(path)]}")
     return Network.from_nodes(module.read_nodes(as_text(data, path.name, encoding), path.name), path.name, memory_limit)
 

@@ -5,31 +5,36 @@ import polars as pl
 GROUPED = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 """A number whose one mark could be decimal or a thousands separator."""
 
-_SIGN = r"[$€£¥₹%]"
+_SIGN = r"(?:[A-Z]{0,2}\$|[€£¥₹%])"
+_PREFIX = rf"(?:{_SIGN}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr\.?)"
 _UNIT = rf"(?:{_SIGN}| [\p{{L}}°][\p{{L}}/°23]{{0,7}}|[kmc]?[gm]|°[CF])"
 _CLOCK = r"(?P<h>\d{1,2})[:.](?P<m>[0-5]\d)(?:[:.](?P<s>[0-5]\d(?:\.\d+)?))? ?(?P<half>[AaPp][Mm])?"
-_STAMP = rf"^(?P<day>.*?)(?:(?:T|,? ){_CLOCK} ?(?:Z|UTC|GMT|(?P<sign>[+-])(?P<oh>\d\d):?(?P<om>\d\d)?)?)?$"
-# A date's shape, with its parts set apart by single spaces, and the formats that it may have.
+_ZONE = r"(?:Z|[A-Z]{1,4}T|UTC|(?P<sign>[+-])(?P<oh>\d\d):?(?P<om>\d\d)?)"
+_WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
+_STAMP = rf"^{_WEEKDAY}(?P<day>.*?)(?:(?:T|,? ){_CLOCK} ?{_ZONE}?)?$"
+_ISO, _ISO_SHAPE = "%Y %m %d", r"^\d{4}[-/.]\d{1,2}[-/.]\d{1,2}$"
+# A date's shape, and the formats that it may have once its parts are set apart by single spaces.
 _DATES = {
-    r"^\d{4}[-/.]\d{1,2}[-/.]\d{1,2}$": ["%Y %m %d"],
-    r"^\d{1,2}\.\d{1,2}\.\d{4}$": ["%d %m %Y"],
-    r"^\d{1,2}[-/]\d{1,2}[-/]\d{4}$": ["%d %m %Y", "%m %d %Y"],
-    r"^\d{1,2}/\d{1,2}/\d\d$": ["%d %m %y", "%m %d %y"],
-    r"^\d\d\.\d\d\.\d\d$": ["%d %m %y"],
-    r"^\d{1,2}\.?[- ][A-Za-z]{3,9}\.?,?[- ]\d{4}$": ["%d %b %Y"],
-    r"^\d{1,2}[- ][A-Za-z]{3}[- ]\d\d$": ["%d %b %y"],
+    r"^\d{1,2}[-/.]\d{1,2}[-/.]\d{4}$": ["%d %m %Y", "%m %d %Y"],
+    r"^(\d{1,2}/\d{1,2}/|\d\d[-.]\d\d[-.])\d\d$": ["%d %m %y", "%m %d %y"],
+    r"^\d{1,2}\.?[- ]?[A-Za-z]{3,9}\.?,?[- ]?\d{4}$": ["%d %b %Y"],
+    r"^\d{1,2}[- ]?[A-Za-z]{3}[- ]?\d\d$": ["%d %b %y"],
     r"^[A-Za-z]{3,9}\.? \d{1,2},? \d{4}$": ["%b %d %Y"],
+    r"^[A-Za-z]{3,9}[- ]\d{4}$": ["%b %Y"],
+    r"^[A-Za-z]{3}-\d\d$": ["%b %y"],
+    r"^[12]\d{3}-[01]\d$": ["%Y %m"],
+    _ISO_SHAPE: [_ISO],
 }
 
 
 def numbers(texts: pl.Series, decimal: str) -> pl.Series:
     """With thousands separators, accountants' negatives, and a currency or unit if it is the same throughout."""
     cells = texts.str.normalize("NFKC").str.replace("−", "-", literal=True)
+    if cells.str.extract(rf"^[-+(]?({_PREFIX})").drop_nulls().n_unique() == 1:
+        cells = cells.str.replace(rf"^{_PREFIX} *-$", "0").str.replace(rf"^([-+(]?){_PREFIX} *", "$1")
     cells = cells.str.replace(r"^\((.+)\)$", "-$1").str.replace(r"^([^-]+)-$", "-$1")
     if cells.str.extract(rf"\d ?({_UNIT})$").str.strip_chars().drop_nulls().n_unique() == 1:
         cells = cells.str.replace(rf"(\d) ?{_UNIT}$", "$1")
-    if cells.str.extract(rf"^[+-]?({_SIGN})").drop_nulls().n_unique() == 1:
-        cells = cells.str.replace(rf"^([+-]?){_SIGN} ?", "$1")
     groups = f"[{',' if decimal == '.' else '.'} '’]"
     digits = rf"(?:\d*|[1-9]\d{{0,2}}(?:{groups}\d\d)*(?:{groups}\d{{3}})+)"
     fits = cells.str.contains(rf"(?i)^[+-]?(?:{digits}(?:[{decimal}]\d*)?(?:e[+-]?\d+)?|inf|infinity)$")
@@ -56,8 +61,15 @@ def times(texts: pl.Series) -> pl.Series:
 
 def dates(texts: pl.Series, form: str) -> pl.Series:
     """Dates with or without a time and an offset, in microseconds since 1970, UTC."""
-    day = pl.col("day").str.replace_all(r"[-/., ]+", " ").str.replace(r"([A-Za-z]{3})[A-Za-z]+", "$1")
-    midnight = day.str.to_date(form, strict=False).cast(pl.Int64) * 86_400_000_000
+    day = (
+        pl.col("day").str.replace(r"([A-Za-z]{3})[A-Za-z]*", " $1 ").str.replace_all(r"[-/., ]+", " ").str.strip_chars()
+    )
+    # A month alone stands for its first day. A spreadsheet's true dates arrive as ISO, even among ones typed as text.
+    spelled = (
+        day.str.to_date(form, strict=False) if "%d" in form else (day + " 1").str.to_date(f"{form} %d", strict=False)
+    )
+    date = pl.when(pl.col("day").str.contains(_ISO_SHAPE)).then(day.str.to_date(_ISO, strict=False)).otherwise(spelled)
+    midnight = date.cast(pl.Int64) * 86_400_000_000
     minutes = pl.col("oh").cast(pl.Int64, strict=False) * 60 + pl.col("om").cast(pl.Int64, strict=False).fill_null(0)
     offset = (pl.when(pl.col("sign") == "-").then(-minutes).otherwise(minutes) * 60_000_000).fill_null(0)
     clock = pl.when(pl.col("h").is_null()).then(0).otherwise(_microseconds())
@@ -65,11 +77,12 @@ def dates(texts: pl.Series, form: str) -> pl.Series:
 
 
 def date_formats(texts: pl.Series) -> list[str]:
-    """The formats that read the most of a column, if that is nearly all: two, where day and month could swap."""
-    days = texts.head(50).str.extract(_STAMP, 1)
+    """The formats that read the most of distinct texts, if that is nearly all: two, where day and month could swap."""
+    days = texts.gather_every(max(len(texts) // 100, 1)).str.extract(_STAMP, 1)
     for shape, forms in _DATES.items():
-        if 2 * days.str.contains(shape).sum() > len(days):
-            distinct = texts.unique()
-            failures = [dates(distinct, form).null_count() for form in forms]
-            return [form for form, failed in zip(forms, failures) if failed == min(failures) <= 0.02 * len(distinct)]
+        if days.str.contains(shape).any() and 2 * days.str.contains(f"{shape}|{_ISO_SHAPE}").sum() > len(days):
+            failures = [dates(texts, form).null_count() for form in forms]
+            allowed = max(0.02 * len(texts), 3 * (len(texts) > 20))
+            if best := [form for form, failed in zip(forms, failures) if failed == min(failures) <= allowed]:
+                return best
     return []

@@ -14,6 +14,8 @@ from mutua.core.types import Array, Names
 from mutua.networks.nodes import place
 
 STRING = r'"(?:[^"\\]|\\[\s\S])*+"'
+INTERVAL = r"[\[(]-?[\w.+-]+(?:, ?|;)-?[\w.+-]+[\[\]]|\[-?[\w.+-]+, ?-?[\w.+-]+\)"
+"""A state such as (0, 1] or [0;1[, which pgmpy and pyAgrum write without quotes."""
 _SEPARATORS = str.maketrans(",()", "   ")
 
 
@@ -106,8 +108,12 @@ def refuse_nodes(found: Iterable[tuple[str, str, int | None]], label: str) -> No
         first = first or line
     if by_kind:
         parts = "; ".join(f"{kind} nodes {listing(names)}" for kind, names in by_kind.items())
-        what = "is a decision network" if {"decision", "utility"} & set(by_kind) else "is not a discrete network"
-        raise InputError(f"{place(label, first)}: this {what}, with {parts}. mutua reads discrete chance nodes only.")
+        what = (
+            "is a decision network" if {"decision", "utility"} & set(by_kind) else "network is not one that can be read"
+        )
+        raise InputError(
+            f"{place(label, first)}: this {what}, with {parts}. mutua reads discrete chance nodes with stored tables."
+        )
 
 
 def row_count(parent_states: Sequence[Names]) -> int:

@@ -13,7 +13,7 @@ import polars as pl
 
 from mutua.core import limits
 from mutua.core.errors import InputError, find, listing
-from mutua.formats.layout import HEAD_ROWS, find_layout, trimmed
+from mutua.formats.layout import HEAD_ROWS, find_layout, trimmed, without_empty_columns
 from mutua.formats.tabular import interpreter_for, parts_from, reading, table_from
 from mutua.tables.table import Table
 
@@ -37,15 +37,13 @@ def read(
             raise InputError(
                 f"{path.name} is not a workbook that can be read ({cause}). Does its extension fit?"
             ) from None
-        layout = find_layout(
-            [[cell or "" for cell in row] for row in grid.head(HEAD_ROWS).rows()], path.name, grid.width
-        )
+        layout = find_layout(grid.head(HEAD_ROWS).rows(), path.name, grid.width)
         grid.columns = layout.names
-        frame = trimmed(grid[layout.first_row :], layout)
+        frame = without_empty_columns(trimmed(grid[layout.first_row :], layout.notes), layout)
         interpreter = interpreter_for(
             path.name, frame.columns, kinds, missing=missing, decimal=decimal, day_first=day_first
         )
-        parts = parts_from(frame, interpreter, interpreter.readings(frame, strays_allowed=True))
+        parts = parts_from(frame, interpreter, interpreter.readings(frame))
         return table_from(parts, interpreter, notes + layout.notes, weights, counts)
 
 

@@ -83,6 +83,8 @@ class Gaussians:
         pooled = _triangular(np.concatenate(list(self.factors), axis=1)[None] / math.sqrt(count))[0]
         whitener = np.linalg.inv(pooled)
         means, factors = (self.means - self.means[0]) @ whitener.T, whitener @ self.factors
+        if np.abs(means).max() > 1e7:  # rounding would swamp the test for sameness
+            return self
         spreads = (factors @ factors.transpose(0, 2, 1) - np.eye(dimensions)).reshape(-1, dimensions)
         differences = np.concatenate((means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1.0), spreads))
         _, sizes, directions = np.linalg.svd(differences, full_matrices=False)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mutua.core.answers import Estimate, Scores, Terms
+from mutua.core.arrays import check_draws
 from mutua.core.errors import InputError, find, listing
 from mutua.core.source import Profiles, Source
 from mutua.core.threads import progress
@@ -56,12 +57,14 @@ class Mixture(Source):
         Without `components`, their number is the one with the least BIC. Rows with a gap are left out, with a note.
         """
         from mutua.formats.sources import as_table
-        from mutua.mixtures.fitting import fit, points_of
+        from mutua.mixtures.fitting import fit
+        from mutua.mixtures.points import Points
 
         table = as_table(data)
-        names, points, notes = points_of(table, columns)
-        mixture = cls(*fit(points, components, names), coordinates=names)
-        mixture.notes, mixture.origin = notes, table.origin
+        points = Points.of(table, columns)
+        g = fit(points.values, components, points.names)
+        mixture = cls(g.weights, g.means, g.factors @ g.factors.transpose(0, 2, 1), coordinates=points.names)
+        mixture.notes, mixture.origin, mixture.evidence = points.notes, table.origin, dict(table.evidence)
         return mixture
 
     @classmethod
@@ -89,6 +92,7 @@ class Mixture(Source):
 
     def sample(self, rows: int, seed: int = 0) -> dict[str, Array]:
         """Independent rows drawn from the mixture, as a dict of columns."""
+        check_draws(rows, seed)
         random, g = np.random.default_rng(seed), self.gaussians
         drawn, points = (random.choice(len(g.weights), rows, p=g.weights), random.standard_normal((rows, g.dimensions)))
         for k in range(len(g.weights)):

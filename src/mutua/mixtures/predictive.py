@@ -13,6 +13,7 @@ from mutua.core.types import Array, Unit
 from mutua.core.units import per_nat, tolerance_in_nats
 from mutua.mixtures.gaussians import QUADRATURE_TOLERANCE
 from mutua.mixtures.quadrature import integrate
+from mutua.tables.series import as_array
 
 
 def predictive_information(
@@ -48,7 +49,7 @@ def predictive_information(
         )
     draws = centres.shape[1]
     shares = np.ones(draws) if weights is None else real_array(weights, "The weights")
-    labels = np.arange(draws) if groups is None else np.asarray(groups)
+    labels = np.arange(draws) if groups is None else as_array(groups, "The groups")
     if shares.shape != (draws,) or labels.shape[:1] != (draws,):
         raise InputError(f"There are {draws} draws, so the weights and the groups each need {draws} entries.")
     if shares.min() < 0 or not shares.any():
@@ -58,6 +59,7 @@ def predictive_information(
     labels = np.unique(labels.astype(str) if labels.dtype.kind == "O" else labels, axis=0, return_inverse=True)[
         1
     ].ravel()
+    shares = shares / shares.max()
     order = np.argsort(labels, kind="stable")
     order = order[shares[order] > 0]
     shares, labels, out = shares[order] / shares.sum(), labels[order], np.empty((len(centres), 2))

@@ -9,6 +9,7 @@ from scipy.stats import qmc
 from mutua.core.answers import Profile
 from mutua.core.types import Array, Kind, Names
 from mutua.mixtures.gaussians import Gaussians
+from mutua.mixtures.mixture import COMPONENT
 from mutua.tables.table import Table
 
 
@@ -20,6 +21,6 @@ def profiles(
     points = 2 ** int(np.clip(np.log2(2**21 / count / gaussians.dimensions), 4, 14))
     normal = ndtri(qmc.Sobol(gaussians.dimensions, rng=np.random.default_rng(0)).random(points) + 2.0**-31)
     rows = (gaussians.means[:, None] + normal @ gaussians.factors.transpose(0, 2, 1)).reshape(count * points, -1)
-    kinds: dict[str, Kind] = {"component": "categorical"}
-    columns = {**dict(zip(coordinates, rows.T)), "component": np.repeat(components, points)}
+    kinds: dict[str, Kind] = {COMPONENT: "categorical"}
+    columns = {**dict(zip(coordinates, rows.T)), COMPONENT: np.repeat(components, points)}
     return Table(columns, weights=np.repeat(gaussians.weights, points), kinds=kinds).profiles(names, target, given)()

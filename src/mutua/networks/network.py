@@ -1,18 +1,20 @@
 """A discrete Bayesian network as a source."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Self
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mutua.core import limits
 from mutua.core.answers import Arcs, Estimate, Profile, Scores, Terms
-from mutua.core.arrays import float_array, starts_of
-from mutua.core.discrete import DiscreteSource
-from mutua.core.errors import InputError, find
+from mutua.core.arrays import check_draws, float_array, starts_of
+from mutua.core.discrete import DiscreteSource, labels_of
+from mutua.core.errors import InputError, find, grouped_notes
 from mutua.core.measures import ENTROPY_X, ENTROPY_Y, MI, Joints, state_values
 from mutua.core.search import Search
 from mutua.core.types import Array, Names
@@ -20,14 +22,16 @@ from mutua.networks.arcs import measure_arcs
 from mutua.networks.graph import Graph, Sets
 from mutua.networks.nodes import Node, validate
 from mutua.networks.plan import Request, plan
+from mutua.networks.search import NetworkSearch
 
 if TYPE_CHECKING:
     from mutua.networks.sampled import Sampled
 
 # Exact inference that would take more cell operations than this (minutes) gives way to sampling.
 _MOST_WORK = 1e11
-# An open-ended selection stops before a step that would take more than this (about a second).
-_MOST_STEP_WORK = 3e8
+# What one query may cost, and all of them, in a batch that is otherwise sampled.
+_CHEAP_WORK, _CHEAP_TOTAL = 3e7, 3e9
+T = TypeVar("T")
 
 
 class _TooLargeError(Exception):
@@ -43,6 +47,15 @@ class Network(DiscreteSource):
     """
 
     noun = "node"
+    parents: Mapping[str, Names]
+    observable: Names
+    """The nodes that its file marks as tests."""
+    memory_limit: float
+    _numbers: dict[str, int]
+    _prior: Graph
+    _graph: Graph
+    """The prior with the evidence applied."""
+    _values: Array
 
     def __init__(
         self,
@@ -54,14 +67,14 @@ class Network(DiscreteSource):
     ) -> None:
         if not all(isinstance(argument, Mapping) for argument in (states, parents, tables)):
             raise InputError("The states, parents and tables must each be a dict with the nodes' names as keys.")
-        nodes = {name: Node(str(name), _labels(labels, f"states of {name!r}")) for name, labels in states.items()}
+        nodes = {name: Node(str(name), labels_of(labels, f"states of {name!r}")) for name, labels in states.items()}
         described, names = list(nodes.values()), [node.name for node in nodes.values()]
 
         def node(name: str) -> Node:
             return nodes.get(name) or described[find(name, names, "The network", "node")]
 
         for name, listed in parents.items():
-            node(name).parents = _labels([listed] if isinstance(listed, str) else listed, f"parents of {name!r}")
+            node(name).parents = labels_of([listed] if isinstance(listed, str) else listed, f"parents of {name!r}")
         for name, table in tables.items():
             node(name).table = partial(_shaped, node(name), float_array(table, f"The table of {name!r}"))
         self._build(described, "The network", memory_limit)
@@ -73,13 +86,15 @@ class Network(DiscreteSource):
         return network
 
     def _build(self, nodes: Sequence[Node], label: str, memory_limit: float) -> None:
-        if isinstance(memory_limit, str) or not memory_limit > 0:
-            raise InputError(f"The memory limit must be a positive number of bytes, not {memory_limit!r}.")
+        if not isinstance(memory_limit, Real) or not float(memory_limit) > 0:
+            raise InputError("The memory limit must be a positive number.")
         ordered, tables = validate(nodes, label)
         self.label, self.memory_limit = label, memory_limit
         self.variables = tuple(node.name for node in nodes)
         self.states = {node.name: node.states for node in nodes}
         self.parents = {node.name: node.parents for node in nodes}
+        self.notes = grouped_notes({node.name: node.note for node in nodes if node.note})
+        self.observable = tuple(node.name for node in nodes if node.observable)
         self._numbers = {node.name: number for number, node in enumerate(ordered)}
         families = Sets.of([[self._numbers[name] for name in (*node.parents, node.name)] for node in ordered])
         self._prior = self._graph = Graph.of(families, tables, np.array([len(node.states) for node in ordered]))
@@ -94,13 +109,26 @@ class Network(DiscreteSource):
         positions = self._state_positions(evidence)
         graph = self._graph.observe({self._numbers[name]: at for name, at in positions.items()})
         observed = self._with(_graph=graph, evidence=self._evidence_with(positions))
-        try:
-            possible = bool(observed.joints([(next(iter(evidence)),)], (), ()).cells.any())
-        except _TooLargeError:
-            possible = observed._sampled is not None
-        if not possible:
+        # Sampling refuses by itself if it meets no case of the evidence.
+        name = next(iter(evidence))
+        if not observed._either(lambda: bool(observed.joints([(name,)], (), ()).cells.any()), lambda _: True):
             raise observed._impossible()
         return observed
+
+    def _either(self, exact: Callable[[], T], sampled: Callable[["Sampled"], T]) -> T:
+        try:
+            return exact()
+        except _TooLargeError:
+            return sampled(self._sampled)
+
+    def price(self, xs: Sequence[Names], y: Names, given: Names) -> float:
+        """Roughly the nanoseconds that the exact answer would take; infinite if it would not be exact."""
+        sizes = [[self._graph.sizes[self._numbers[name]] for name in names] for names in (y + given, *xs)]
+        cells = math.prod(map(float, sizes[0])) * sum(math.prod(map(float, side)) for side in sizes[1:])
+        if 8 * cells > self.memory_limit:
+            return math.inf
+        work = plan(self._request(self._queries(xs), y, given)).work
+        return work + 30 * cells + 3000 * len(xs) + 2e5 if work <= _MOST_WORK else math.inf
 
     def _request(self, queries: Sets, y: Names, given: Names) -> Request:
         given_nodes, y_nodes = (np.array([self._numbers[name] for name in side], np.int64) for side in (given, y))
@@ -143,35 +171,48 @@ class Network(DiscreteSource):
 
         if self.evidence:
             raise InputError("Rows are drawn from a network without evidence. Sample first, then observe the table.")
-        if not isinstance(rows, int) or rows < 1:
-            raise InputError(f"The number of rows must be a whole number from 1, not {rows!r}.")
+        check_draws(rows, seed)
         draws, _ = weighted_rows(self._prior, {}, rows, seed)
         return {name: np.array(self.states[name])[draws[self._numbers[name]]] for name in self.variables}
 
     def information(self, xs: Sequence[Names], y: Names, given: Names, tolerance: float | None) -> Scores:
-        try:
-            return super().information(xs, y, given, tolerance)
-        except _TooLargeError:
-            return self._sampled.information(xs, y, given)
+        exact = partial(super().information, y=y, given=given, tolerance=tolerance)
+        return self._either(lambda: exact(xs), lambda sampled: self._partly_exact(sampled, exact, xs, y, given))
+
+    def _partly_exact(
+        self,
+        sampled: "Sampled",
+        exact: Callable[[Sequence[Names]], Scores],
+        xs: Sequence[Names],
+        y: Names,
+        given: Names,
+    ) -> Scores:
+        """One costly query need not cost the others their exact answers. Those early in the network are cheapest."""
+        scores, spent = sampled.information(xs, y, given), 0.0
+        methods = scores.methods = list(scores.methods)
+        for i in (
+            sorted(range(len(xs)), key=lambda i: max(map(self._numbers.__getitem__, xs[i]))) if len(xs) > 1 else ()
+        ):
+            price = self.price([xs[i]], y, given)
+            if (spent := spent + min(price, _CHEAP_WORK)) > _CHEAP_TOTAL:
+                break
+            with suppress(_TooLargeError):
+                if price <= _CHEAP_WORK:
+                    one = exact([xs[i]])
+                    scores.value[i] = scores.low[i] = scores.high[i] = one.value[0]
+                    scores.chance[i], scores.entropies[i], methods[i] = 0.0, one.entropies[0], "exact"
+                    scores.target_entropy = one.target_entropy
+        return scores
 
     def entropy(self, x: Names, given: Names, tolerance: float | None) -> Estimate:
-        try:
-            return super().entropy(x, given, tolerance)
-        except _TooLargeError:
-            return self._sampled.entropy(x, given)
+        return self._either(partial(super().entropy, x, given, tolerance), lambda sampled: sampled.entropy(x, given))
 
     def terms(self, x: Names, y: Names, tolerance: float | None) -> Terms:
-        try:
-            return super().terms(x, y, tolerance)
-        except _TooLargeError:
-            return self._sampled.terms(x, y)
+        return self._either(partial(super().terms, x, y, tolerance), lambda sampled: sampled.terms(x, y))
 
-    def _profiles(self, names: Names, target: Names, given: Names) -> tuple[Sequence[str], list[Profile]]:
-        try:
-            return super()._profiles(names, target, given)
-        except _TooLargeError:
-            labels, profiles = self._sampled.table.profiles(names, target, given)()
-            return labels, list(profiles)
+    def _profiles(self, names: Names, target: Names, given: Names) -> tuple[Sequence[str], Iterable[Profile]]:
+        exact = partial(super()._profiles, names, target, given)
+        return self._either(exact, lambda sampled: sampled.table.profiles(names, target, given)())
 
     def arcs(self, tolerance: float | None) -> Arcs:
         sizes, families = self._graph.sizes, self._graph.families
@@ -201,36 +242,7 @@ class Network(DiscreteSource):
         )
 
     def search(self, target: Names, candidates: Names, tolerance: float | None) -> Search:
-        return _NetworkSearch(self, target, candidates, tolerance)
-
-
-class _NetworkSearch(Search):
-    source: Network
-
-    def affordable(self, picked: Names, remaining: Names) -> bool:
-        network = self.source
-        queries = network._queries([(name,) for name in remaining])
-        if len(picked) < 2 or plan(network._request(queries, self.target, picked)).work <= _MOST_STEP_WORK:
-            return True
-        self.notes.append(
-            f"The selection stops after {len(picked)} steps, though more could be learned: each exact step "
-            "multiplies the work. Give k to go further."
-        )
-        return False
-
-    def openers(self, picked: Names, remaining: Names) -> Names:
-        # Nodes that help only together meet in a family, so those that share one with the target come first.
-        families = [{name, *parents} for name, parents in self.source.parents.items()]
-        blanket = set().union(*(family for family in families if not family.isdisjoint(self.target)))
-        if blanket <= {*picked, *self.target, *self.source.evidence}:
-            return ()
-        return super().openers(picked, remaining) or tuple(name for name in remaining if name in blanket)[:8]
-
-
-def _labels(items: Sequence[object], what: str) -> Names:
-    if isinstance(items, str) or not hasattr(items, "__iter__"):
-        raise InputError(f"The {what} must be a list, not {items!r}.")
-    return tuple(map(str, items))
+        return NetworkSearch(self, target, candidates, tolerance)
 
 
 def _shaped(node: Node, table: Array, parent_states: Sequence[Names]) -> Array:

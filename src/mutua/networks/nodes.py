@@ -28,6 +28,10 @@ class Node:
     table: Callable[[Sequence[Names]], Array] | None = None
     line: int | None = None
     line_of_row: Callable[[int], int] | None = None
+    note: str = ""
+    """What the reader had to decide about it. Nodes with the same note are listed together."""
+    observable: bool = False
+    """The file marks it as something that can be tested."""
 
 
 def place(label: str, line: int | None) -> str:

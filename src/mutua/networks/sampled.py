@@ -16,6 +16,8 @@ from mutua.tables.table import Table
 
 _ROWS, _FEWEST_ROWS, _MOST_CELLS = 500_000, 20_000, 200_000_000
 FEWEST_EFFECTIVE_ROWS = 1_000
+# In nats. More chance than this means that the draws have not met all the likely states.
+_MOST_DOUBT = 0.25
 
 
 class Sampled:
@@ -36,18 +38,28 @@ class Sampled:
         self.table = Table.borrowing(columns, weights if held else None)
         self.states, self.method = states, f"sampled (likelihood weighting, {effective:,.0f} effective rows)"
 
+    def _check(self, doubt: float) -> None:
+        if doubt > _MOST_DOUBT:
+            raise InputError(
+                "These nodes have too many joint states: for an exact answer in the memory limit, and for sampling. "
+                "Ask about fewer at once."
+            )
+
     def information(self, xs: Sequence[Names], y: Names, given: Names) -> Scores:
         scores = self.table.information(xs, y, given, None)
+        self._check(float(scores.chance.max()))
         scores.methods, scores.tests = [self.method] * len(xs), None
         return scores
 
     def entropy(self, x: Names, given: Names) -> Estimate:
         found = self.table.entropy(x, given, None)
+        self._check(found.high - found.low)
         found.method = self.method
         return found
 
     def terms(self, x: Names, y: Names) -> Terms:
         terms = self.table.terms(x, y, None)
+        self._check(terms.mi.chance)
         terms.mi.method = self.method
         return terms
 

@@ -7,14 +7,19 @@ import numpy as np
 from mutua.core.compiled import kernel
 from mutua.core.threads import parallel, spans
 from mutua.core.types import Array
-from mutua.networks.graph import Graph
+from mutua.networks.graph import Graph, mark_ancestors
 
 _BATCH = 8192
 
 
 @kernel
-def _draw(graph: Graph, node: int, state: int, uniforms: Array, draws: Array, first: int, logs: Array) -> None:
-    """Draw one node for a batch of rows or, if it is observed in `state`, add to their log weights."""
+def _draw(
+    graph: Graph, node: int, state: int, boost: float, uniforms: Array, draws: Array, first: int, logs: Array
+) -> None:
+    """Draw one node for a batch of rows or, if it is observed in `state`, add to their log weights.
+
+    A share `boost` of the draws ignores the probabilities and takes any possible state, and is weighted for that.
+    """
     families, size = graph.families, graph.sizes[node]
     for i in range(len(uniforms)):
         row = 0
@@ -24,22 +29,35 @@ def _draw(graph: Graph, node: int, state: int, uniforms: Array, draws: Array, fi
         if state >= 0:
             logs[first + i] += math.log(graph.tables[start + state])
         else:
-            drawn, left = 0, uniforms[i] - graph.tables[start]
-            while left >= 0 and drawn < size - 1:
-                drawn += 1
-                left -= graph.tables[start + drawn]
+            possible = 0
+            for k in range(size if boost else 0):
+                possible += graph.tables[start + k] > 0
+            left, chance, proposed = uniforms[i], 1.0, 1.0
+            for k in range(size):
+                if graph.tables[start + k] > 0 and left >= 0:
+                    drawn, chance = k, graph.tables[start + k]
+                    proposed = (1 - boost) * chance + boost / max(possible, 1)
+                    left -= proposed
+            if boost:
+                logs[first + i] += math.log(chance / proposed)
         draws[node, first + i] = drawn
 
 
 def weighted_rows(graph: Graph, states: dict[int, int], rows: int, seed: int) -> tuple[Array, Array]:
     """Draws [node, row] from a graph without evidence, with the nodes in `states` held; and the rows' weights."""
     draws = np.empty((len(graph.sizes), rows), np.uint8 if graph.sizes.max() < 256 else np.int32)
-    logs = np.zeros(rows)
+    logs, causes = np.zeros(rows), np.zeros(len(graph.sizes), np.bool_)
+    # Evidence can make a rare cause likely. If no draw met it, the weights would look even and the answer be wrong.
+    causes[list(states)] = True
+    mark_ancestors(graph.families, graph.families, np.empty(0, np.int64), causes)
+    boosts = causes * min(0.5 / max(causes.sum(), 1), 0.05)
 
     def fill(span: slice) -> None:
         random = np.random.default_rng([seed, span.start])
-        for node in range(len(graph.sizes)):
-            _draw(graph, node, states.get(node, -1), random.random(span.stop - span.start), draws, span.start, logs)
+        for node, boost in enumerate(boosts.tolist()):
+            _draw(
+                graph, node, states.get(node, -1), boost, random.random(span.stop - span.start), draws, span.start, logs
+            )
 
     parallel(fill, spans(rows, _BATCH), 20.0 * draws.size, "Sampling")
     return draws, np.exp(logs - logs.max()) if logs.max() > -math.inf else np.zeros(rows)

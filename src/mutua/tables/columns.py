@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal, Self
@@ -98,7 +99,10 @@ class Column:
             return str(np.datetime64(round(value / 1e6), "s")).removesuffix("T00:00:00")
         if self.style == "duration":
             return f"{value / 1e6:.{digits}g} s"
-        return str(self.origin + int(value)) if abs(value) < 2**63 and value == int(value) else f"{value:.{digits}g}"
+        if abs(value) < 2**63 and value == int(value):
+            return str(self.origin + int(value))
+        single = digits > 7 and abs(value) < 1e38 and float(np.float32(value)) == value
+        return str(np.float32(value)) if single else f"{value:.{digits}g}"
 
     def labels(self) -> list[str]:
         labels = list(self.texts)
@@ -109,14 +113,17 @@ class Column:
 
     def code_of(self, state: Any) -> int:
         """The code of a state as a user writes it: 1, 1.0 and "1" are the same, and None is missing."""
-        if self.missing and (state is None or state != state):
+        if state is None and self.missing:
             return self.size - 1
         text = str(state)
-        if self.style == "number" and text.replace(".", "", 1).lstrip("-").isdecimal() and not self.origin:
-            text = self.show(float(text))
-        if self.numeric and self.distinct > self.ordered:
+        with suppress(ValueError):
+            if self.style == "number" and not self.origin:
+                text = self.show(float(text))
+            elif self.style == "date":
+                text = self.show(np.datetime64(text[:19], "us").astype(np.float64))
+        if self.distinct > self.ordered > 0 and text not in self.labels():
             raise InputError(
-                f"{self.name!r} is numeric, with {self.distinct:,} values, so too few rows share any one of them. "
+                f"{self.name!r} is numeric, with {self.distinct:,} values, and too few rows have {state!r}. "
                 "Average over it with `given`, or filter the rows first."
             )
         return find(text, self.labels(), repr(self.name), "state")

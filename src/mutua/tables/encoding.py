@@ -46,7 +46,10 @@ def as_declared(raw: Raw, name: str, kind: Kind | None) -> Raw:
     try:
         numbers = np.array([float(label) if label.strip() else math.nan for label in (*raw.labels, "")])
     except ValueError as error:
-        raise InputError(f"{name!r} is declared numeric, but holds {str(error).partition(': ')[2][:60]}.") from None
+        found = str(error).partition(": ")[2][:60]
+        raise InputError(
+            f"{name!r} is declared numeric, but holds {found}. Mend that, or name it as missing."
+        ) from None
     return Numbers(numbers[raw.codes][None])
 
 

@@ -92,10 +92,14 @@ def from_rows(rows: Rows, x: Names, y: Names, given: Names) -> Array:
     held = rows.in_memory(x + y + given)
     if not all(rows.columns[name].counted for name in x + y + given):
         return np.asarray(estimate(held, [x], y, given)[0])
-    from mutua.tables.neighbours import estimate_by_neighbours
+    if split := _split(held, x) or _split(held, y):
+        # By the chain rule, numbers come first and categories after, each with the estimator that suits it.
+        other, (numbers, labels) = y if _split(held, x) else x, split
+        out = _sum(estimate(held, [numbers], other, given)[0], estimate(held, [labels], other, given + numbers)[0])
+    elif x and y:
+        from mutua.tables.neighbours import estimate_by_neighbours
 
-    sides = [[held.columns[name] for name in names] for names in (x, y, given)]
-    if x and y:
+        sides = [[held.columns[name] for name in names] for names in (x, y, given)]
         out = estimate_by_neighbours(held.block, sides, len(held.block.weights) > 0 and not held.size.survey)
     for field, names in (e.ENTROPY_X, x), (e.ENTROPY_Y, y):
         if not any(held.columns[name].numeric for name in names):
@@ -106,6 +110,28 @@ def from_rows(rows: Rows, x: Names, y: Names, given: Names) -> Array:
                 min(out[e.HIGH], most + 1 / math.sqrt(held.size.effective), math.log(Key.of(held, names).size)),
                 out[e.VALUE],
             )
+    return out
+
+
+def _split(rows: Rows, names: Names) -> tuple[Names, Names] | None:
+    numbers = tuple(name for name in names if rows.columns[name].numeric)
+    labels = tuple(name for name in names if name not in numbers)
+    return (numbers, labels) if numbers and labels else None
+
+
+def _sum(first: Array, second: Array) -> Array:
+    out, terms = np.full(e.FIELDS, math.nan), np.array([first, second])
+    value, below, above = (
+        terms[:, e.VALUE].sum(),
+        terms[:, e.VALUE] - terms[:, e.LOW],
+        terms[:, e.HIGH] - terms[:, e.VALUE],
+    )
+    out[[e.VALUE, e.LOW, e.HIGH]] = (
+        value,
+        max(value - math.hypot(*below), terms[:, e.LOW].max()),
+        value + math.hypot(*above),
+    )
+    out[[e.CHANCE, e.SURPRISE, e.METHOD]] = terms[:, e.CHANCE].sum(), terms[:, e.SURPRISE].min(), e.NEIGHBOURS
     return out
 
 

@@ -135,5 +135,8 @@ def _finish(
         # Dependence empties cells, and takes the bias away with them.
         upper = max(value - chance * dense * math.exp(-3 * value), 0.0)
         high = upper + shift + math.sqrt(noise + 2 * upper * shift + hidden**2) + 0.15 * predicted
+        if numeric:  # a class or stratum of few rows cannot show how narrow it is
+            parts = shapes[t, 0] * shapes[t, 1] * shapes[t, 2]
+            high += (parts - 1) / rows * min(math.expm1(value), parts) + min(ceiling, 5.0) * min(parts / rows, 1.0) ** 4
         out[t, LOW], out[t, HIGH] = min(max(low, 0.0), value), max(min(high, ceiling), value)
         out[t, FREEDOM], out[t, LOG10_P], out[t, SURPRISE] = freedom, log_p / math.log(10.0), surprise

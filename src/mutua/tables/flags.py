@@ -14,7 +14,7 @@ from mutua.core.compiled import kernel
 from mutua.core.errors import listing
 from mutua.core.types import Array, Names
 from mutua.tables.blocks import Block
-from mutua.tables.columns import Column
+from mutua.tables.columns import RANGES, Column
 from mutua.tables.rows import Rows
 
 # A note per flag. It is filled with the flagged columns, each followed by its detail.
@@ -24,7 +24,7 @@ _NOTES = {
     "duplicate": "Copies of another column: {}. Keep one of each.",
     "leak": "All but determine the target: {}. Check that they would be known before it is.",
     "missing-code": "Hold a value far from the rest, which may stand for a gap: {}. If so, name it as missing.",
-    "spelling": "Have states that differ only in letter case or spelling: {}. If they are the same, spell them one way.",
+    "spelling": "Have states that differ only in letter case or the like: {}. If they are one, spell it one way.",
 }
 
 
@@ -33,6 +33,9 @@ def flags_and_notes(rows: Rows, names: Names, target: Names, scores: Scores) -> 
     for name in (*target, *names):
         for flag, detail in _own_flags(rows.columns[name], rows.size.rows):
             raised[flag][name] = detail
+    for name, low in zip(names, scores.low.tolist()):
+        if low > 0 and not rows.columns[name].counted:  # many labels, but they repeat and they tell
+            del raised["identifier"][name]
     useless = {*raised["constant"], *raised["identifier"]}
     for flag in "constant", "identifier":
         raised[flag] = {name: detail for name, detail in raised[flag].items() if name not in target}
@@ -55,35 +58,50 @@ def flags_and_notes(rows: Rows, names: Names, target: Names, scores: Scores) -> 
 
 def _own_flags(column: Column, rows: int) -> Iterator[tuple[str, str]]:
     if column.size == 1 and column.counted:
-        yield "constant", ""
-    elif column.distinct < 3 or (column.distinct <= 20 < rows / 2 and column.style != "text" and not column.numeric):
-        pass
-    elif _is_identifier(column, rows):
-        numbers = column.style == "text" and all(
-            re.fullmatch(r"\s*-?\d*\.\d+\s*|\d+", text) for text in column.texts[:50]
-        )
-        yield (
-            "identifier",
-            " (numbers stored as text: declare it numeric)" if numbers and "." in "".join(column.texts[:50]) else "",
-        )
-        return
-    if column.style == "text" and column.distinct < 50_000:
+        yield "constant", " (empty)" if column.missing else ""
+    elif is_identifier(column, rows):
+        decimals = sum(bool(re.fullmatch(r"\s*-?\d*\.\d+\s*", text)) for text in column.texts[-20:])
+        yield "identifier", " (numbers stored as text: convert them, or declare it numeric)" if decimals > 5 else ""
+    elif column.style == "text" and column.distinct < 50_000:
         spellings = defaultdict(list)
         for text in column.texts:
             spellings[unicodedata.normalize("NFKC", text).strip().rstrip(".").casefold()].append(text)
         if same := next((texts for texts in spellings.values() if len(texts) > 1), None):
             yield "spelling", f" ({listing(same, 3)})"
-    elif column.style == "number" and column.distinct > 3 and (code := _missing_code(column)) is not None:
+    elif column.style == "number" and column.distinct > 2 and (code := _missing_code(column)) is not None:
         yield "missing-code", f" ({column.show(code).replace('-', '−')})"
 
 
-def _is_identifier(column: Column, rows: int) -> bool:
+def is_identifier(column: Column, rows: int) -> bool:
+    if not column.counted or column.distinct < max(3, rows / 2):
+        return not column.counted
     present = rows * (1 - column.missing * column.weights[-1] / column.weights.sum())
     if not column.numeric:
-        return not column.counted or (column.distinct >= 0.9 * present and column.distinct >= 0.5 * rows)
+        return bool(column.distinct >= 0.9 * present)
     # Serial numbers are whole, never repeat, and leave few gaps. Measurements that dense would repeat.
-    span = column.highs[-1] - column.lows[0] + 1 if column.whole else math.inf
-    return column.style == "number" and column.distinct >= round(present) >= 30 and span <= 2 * present
+    low, high = column.lows[0], column.highs[-1]
+    serial = column.style == "number" and column.whole and high - low < 2 * present and not 1500 <= low < high <= 2200
+    return serial and column.distinct >= round(present) >= 30
+
+
+def cautions(rows: Rows, names: Names) -> list[str]:
+    """Notes on what the estimates cannot see for themselves."""
+    columns, notes = [rows.columns[name] for name in dict.fromkeys(names)], []
+    if uncounted := [column.name for column in columns if not column.counted]:
+        notes.append(
+            f"Too many labels to count in batches, so only a sample of the rows is used: {listing(uncounted)}."
+        )
+    # Unrelated measurements that repeat would not each do so exactly as often.
+    alike = defaultdict(list)
+    for column in columns:
+        if column.numeric and column.distinct > RANGES and not column.whole and column.distinct <= 0.8 * rows.size.rows:
+            alike[column.distinct].append(column.name)
+    if len(repeated := max(alike.values(), key=len, default=[])) > 1:
+        notes.append(
+            f"Rows seem to be repeated: {listing(repeated, 4)} have equally many distinct values. Copies of a row "
+            "count as evidence that its numbers go together. If they come from a join or from resampling, drop them."
+        )
+    return notes
 
 
 def _missing_code(column: Column) -> float | None:
@@ -92,24 +110,18 @@ def _missing_code(column: Column) -> float | None:
     gaps = lows[1] - highs[0], lows[-1] - highs[-2]
     for end, gap in zip((0, -1), gaps):
         code = float(lows[end])
-        if (
-            code != highs[end]
-            or not math.isfinite(code)
-            or code != round(code)
-            or code == 0
-            or (gap <= 1 and code != -1)
-        ):
+        nines = set(f"{abs(code):g}") - {"."} == {"9"}
+        if code != highs[end] or not math.isfinite(code) or not (nines or code == round(code)) or code == 0 or gap <= 1:
             continue
         rest = slice(1, None) if end == 0 else slice(-1)
         low, high = lows[rest][0], highs[rest][-1]
-        nines = set(str(abs(int(code)))) == {"9"}
         quartile = lows[rest][np.searchsorted(np.cumsum(weights[rest]), weights[rest].sum() / 4)] - low
         against_sign = code < 0 <= low and gap > quartile / 4 and (code != -1 or low >= 2)
         repeated = weights[end] > 2 * weights.min()
         if (
             (against_sign and (repeated or nines))
-            or (gap > (high - low) / 4 and nines)
-            or (gap > 2 * (high - low) and repeated)
+            or (nines and gap > (high - low) * (0.25 if code < 0 or code >= 999 else 2))
+            or (gap > 2 * (high - low) and repeated and column.distinct > 3)
         ):
             return code
     return None
@@ -120,8 +132,10 @@ def _leaks(rows: Rows, scores: Scores) -> Array:
         return np.asarray((scores.excess > 3.5) | np.isinf(scores.high))
     # What chance explains is left out on both sides, and must not be nearly all of it.
     unexplained = scores.target_entropy - scores.chance
+    # A number that splits the classes cleanly reads a little low on few rows.
+    share = np.where(np.isnan(scores.entropies), max(0.97 - 8 / rows.size.effective, 0.85), 0.97)
     return np.asarray(
-        (scores.excess >= 0.97 * unexplained) & (unexplained > 0.5 * scores.target_entropy) & (scores.low > 0)
+        (scores.excess >= share * unexplained) & (unexplained > 0.5 * scores.target_entropy) & (scores.low > 0)
     )
 
 

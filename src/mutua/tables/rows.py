@@ -13,7 +13,8 @@ from mutua.core.types import Array, Kind
 from mutua.tables.blocks import NO_WEIGHTS, Block
 from mutua.tables.columns import Column, Labels, Numbers, Raw
 from mutua.tables.encoding import as_declared, encode
-from mutua.tables.frames import Parts, raw_column
+from mutua.tables.frames import Parts
+from mutua.tables.series import raw_column
 
 T = TypeVar("T")
 Condition = tuple[Column, int, bool]

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri
 
+from mutua.core.arrays import hashed
 from mutua.core.types import Array
 from mutua.tables.blocks import Block
 from mutua.tables.columns import Column
 
 _MOST_ROWS = 2_000_000
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(slots=True)
@@ -85,22 +85,13 @@ def in_order(first: Side, second: Side) -> tuple[Side, Side]:
     return (second, first) if swap else (first, second)
 
 
-def _hashed(lines: Sequence[Array]) -> Array:
-    """A number for each row that looks random, yet depends only on what the row holds."""
-    keys = np.zeros(len(lines[0]), np.uint64)
-    for line in lines:
-        keys = (keys ^ line.astype(np.uint64)) * _MIXER + _MIXER
-        keys ^= keys >> np.uint64(29)
-    return keys * _MIXER
-
-
 def spread_rows(block: Block, columns: Sequence[Column], repeats: bool) -> tuple[Array | slice, Array]:
     """The rows to use, and their weights: each repeated by its count, and thinned evenly if they are too many."""
     weighted = len(block.weights) > 0
     total = int(block.weights.sum()) if repeats else len(block)
     if total <= _MOST_ROWS and not repeats:
         return slice(None), block.weights if weighted else np.ones(total)
-    order = _hashed([block.codes(column.name) for column in sorted(columns, key=lambda column: column.name)]).argsort()
+    order = hashed([block.codes(column.name) for column in sorted(columns, key=lambda column: column.name)]).argsort()
     picks = np.linspace(0, total - 1, min(total, _MOST_ROWS)).astype(np.int64)
     rows = order[np.searchsorted(np.cumsum(block.weights[order]), picks, "right") if repeats else picks]
     return rows, block.weights[rows] if weighted and not repeats else np.ones(len(rows))
@@ -110,9 +101,9 @@ def lottery(sides: Sequence[Side]) -> Array:
     """A number from 0 to 1 for each row, evenly spread, that does not depend on the order of the rows."""
     # Rounding keeps the last digits of a sum, which do depend on that order, out of it.
     lines = [np.rint(line * 2**18).astype(np.int64) for side in sides for line in side.points]
-    keys = _hashed([*lines, *(side.groups for side in sides)])
+    keys = hashed([*lines, *(side.groups for side in sides)])
     if not any(side.untied for side in sides):  # equal rows are numbered, so that each has its own chance
         order, places = keys.argsort(), np.arange(len(keys))
         starts = np.concatenate(([False], keys[order[1:]] != keys[order[:-1]]))
-        keys[order] = _hashed([keys[order], places - np.maximum.accumulate(places * starts)])
+        keys[order] = hashed([keys[order], places - np.maximum.accumulate(places * starts)])
     return keys * 2.0**-64

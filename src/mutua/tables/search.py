@@ -1,18 +1,20 @@
 """Selection on a table: exact conditional gains while the rows can bear them, then CMIM (Fleuret, 2004)."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
-from mutua.core.search import Gains, Search
+from mutua.core.search import Gains, Search, best_pair
 from mutua.core.source import Source
 from mutua.core.types import Array, Names
 from mutua.tables import estimates as e
 from mutua.tables.engine import estimate
+from mutua.tables.flags import is_identifier
 from mutua.tables.keys import Key
 from mutua.tables.rows import Rows
 
-_ROWS_PER_CELL = 5
+_ROWS_PER_CELL, _MOST_NUMBERS_GIVEN = 5, 8
 # What the search for a pair may cost, in rows visited and with a fixed price per table.
 _PAIR_WORK, _TABLE_PRICE = 1e10, 20_000
 
@@ -30,11 +32,13 @@ class TableSearch(Search):
         self.places = {name: i for i, name in enumerate(candidates)}
         self.given_one: dict[str, Array] = {}
         self.low_order_from: int | None = None
+        self.identifiers = {column.name for column in columns if is_identifier(column, rows.size.rows)}
 
     def _measured(self, names: Names, given: Names) -> Array:
         """Each candidate's gain and the log p of its test, as two rows."""
         found = estimate(self.coarse if given else self.rows, [(name,) for name in names], self.target, given)
         self.methods.update(e.METHODS[int(method)] for method in np.unique(found[:, e.METHOD]))
+        found[[name in self.identifiers for name in names]] = 0.0
         return np.array([np.maximum(found[:, e.VALUE] - found[:, e.CHANCE], 0.0), found[:, e.SURPRISE]])
 
     def _bears(self, picked: Names) -> bool:
@@ -50,8 +54,8 @@ class TableSearch(Search):
         if self.low_order_from is None:
             self.low_order_from = len(picked)
             self.notes.append(
-                f"From step {len(picked) + 1} the rows are too few for the joint state of the picks. A gain is then "
-                "the least that a column adds to any one earlier pick (CMIM), so the total may overstate."
+                f"From step {len(picked) + 1} the rows are too few for the joint state of the picks. Columns are then "
+                "ranked by the least that they add to any one earlier pick (CMIM), and the total is rough."
             )
             # What the last joint state that the rows bore already explains stays explained.
             self.given_one[""] = self._measured(self.candidates, picked[:-1])
@@ -67,15 +71,17 @@ class TableSearch(Search):
         numeric = [other for other in picked if self.rows.columns[other].numeric]
         if numeric and self._only_refines(name, numeric):
             return None
-        if (
-            picked
-            and self.low_order_from is None
-            and any(self.rows.columns[n].numeric for n in (name, *self.target, *numeric))
-        ):
+        involved = [self.rows.columns[other].numeric for other in (name, *self.target, *picked)]
+        # Among numbers alone, the full estimator still works when ranges have run out of rows.
+        all_numbers = all(involved) and len(picked) <= _MOST_NUMBERS_GIVEN
+        if picked and any(involved) and (self.low_order_from is None or all_numbers):
             found = estimate(self.rows, [(name,)], self.target, picked)[0]
-            if found[e.LOW] > 0 and (found[e.VALUE] - found[e.CHANCE] > gain or len(picked) < 2):
+            measured = float(max(found[e.VALUE] - found[e.CHANCE], 0.0))
+            if found[e.LOW] > 0 and (measured > gain or all_numbers or len(picked) < 2):
                 self.methods.add(e.METHODS[int(found[e.METHOD])])
-                return float(max(found[e.VALUE] - found[e.CHANCE], 0.0))
+                return measured
+            if all_numbers and found[e.HIGH] < gain / 2:
+                return None
         return gain
 
     def _only_refines(self, name: str, numeric: list[str]) -> bool:
@@ -94,18 +100,17 @@ class TableSearch(Search):
         found = estimate(finer, [(name,)], self.target, (numeric[closest],))[0]
         return bool(found[e.SURPRISE] > math.log(0.05 / len(self.candidates)))
 
-    def pair(self, picked: Names, remaining: Names) -> tuple[str, str, float] | None:
-        """Tests every pair that the budget allows: given what is picked while the rows bear that, and else alone."""
+    def pair(self, picked: Names, remaining: Names, prices: Mapping[str, float]) -> tuple[str, str, float] | None:
+        """Tests as many pairs as the budget allows, for as long as the rows bear the joint state of the picks."""
         most = int(
             _PAIR_WORK / (len(remaining) * (self.rows.size.stored + _TABLE_PRICE)) / (50 if self.rows.streamed else 1)
         )
-        threshold, best = math.log(0.05 / max(len(remaining) * (len(remaining) - 1) / 2, 1)), None
         if self.low_order_from or most < len(remaining) / 8:
             return None
-        alone = self._measured(remaining, picked)[0]
+        threshold = math.log(0.05 / max(len(remaining) * (len(remaining) - 1) / 2, 1))
+        alone, found = self._measured(remaining, picked)[0], []
         for i, first in enumerate(remaining[: min(most, len(remaining) - 1)]):
             values, surprise = self._measured(remaining[i + 1 :], (*picked, first))
-            for j in np.flatnonzero((surprise < threshold) & (values > 2 * alone[i + 1 :])).tolist():
-                if best is None or values[j] > best[2] + 1e-12:
-                    best = first, remaining[i + 1 + j], float(values[j])
-        return best
+            real = np.flatnonzero((surprise < threshold) & (values > 2 * alone[i + 1 :])).tolist()
+            found += [(first, remaining[i + 1 + j], float(values[j])) for j in real]
+        return best_pair(found, prices)

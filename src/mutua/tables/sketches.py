@@ -6,12 +6,20 @@ from typing import Self
 
 import numpy as np
 
+from mutua.core.arrays import hashed
 from mutua.core.types import Array, Kind
 from mutua.tables import binning
 from mutua.tables.columns import Column, Labels, Numbers, Raw
 from mutua.tables.encoding import column_of, is_numeric, tidy_labels
 
-MOST_LABELS = 300_000
+MOST_LABELS, _WITNESSES = 300_000, 4096
+
+
+def _witnesses(distinct: Array) -> Array:
+    if len(distinct) <= _WITNESSES:
+        return distinct
+    keys = hashed([distinct.view(np.uint64)])
+    return np.asarray(distinct[keys <= np.partition(keys, _WITNESSES - 1)[_WITNESSES - 1]])
 
 
 @dataclass(slots=True)
@@ -25,7 +33,11 @@ class NumberSketch:
     whole: bool
     most: int
     sample: Numbers
-    """No rows: only the style and the origin."""
+    """No rows: only the style."""
+    witnesses: Array
+    """The distinct values with the least hashes. They show the inside of a pool that a tight cluster has filled."""
+    untied: bool
+    """No value is repeated within any one piece."""
 
     @classmethod
     def of(cls, raw: Numbers, weights: Array, most: int) -> Self:
@@ -38,9 +50,11 @@ class NumberSketch:
             weights = np.ones(len(values))
         present = int(np.searchsorted(values, np.nan))
         whole = bool((np.rint(values[:present]) == values[:present]).all())
+        values, absent, weights = values[:present], float(weights[present:].sum()), weights[:present]
+        distinct = values[np.diff(values.view(np.int64), prepend=values[:1].view(np.int64) + 1) != 0]
         sample = Numbers(np.empty((1, 0)), raw.style)
         return cls(
-            values[:present], weights[:present], float(weights[present:].sum()), 0, whole, most, sample
+            values, weights, absent, 0, whole, most, sample, _witnesses(distinct), len(distinct) == present
         )._pooled()
 
     def _pooled(self) -> Self:
@@ -66,13 +80,26 @@ class NumberSketch:
             absent=self.absent + other.absent,
             dropped_bits=max(self.dropped_bits, other.dropped_bits),
             whole=self.whole and other.whole,
+            witnesses=_witnesses(np.union1d(self.witnesses, other.witnesses)),
+            untied=self.untied and other.untied,
         )._pooled()
 
+    def _unpooled(self) -> tuple[Array, Array]:
+        """With each crowded pool's weight shared evenly between its first value and its witnesses."""
+        pools = np.searchsorted(self.values, self.witnesses, "right") - 1
+        inside = self.witnesses > self.values[pools]
+        inside &= np.bincount(pools, minlength=len(self.values))[pools] > 8
+        values = np.sort(np.concatenate((self.values, self.witnesses[inside])))
+        pools = np.searchsorted(self.values, values, "right") - 1
+        return values, self.weights[pools] / np.bincount(pools)[pools]
+
     def column(self, name: str, rows: int, declared: Kind | None) -> Column:
-        values, weights = np.append(self.values, np.nan), np.append(self.weights, self.absent)
+        values, weights = self._unpooled()
+        values, weights = np.append(values, np.nan), np.append(weights, self.absent)
         books, facts = np.empty((1, 3, 256)), np.zeros((1, 4), np.int64)
         binning.find_ranges(values[None], weights[None], books, facts)
         size, distinct, missing, _ = np.abs(facts[0]).tolist()
+        distinct = round(self.weights.sum()) if self.dropped_bits and self.untied else distinct
         numeric = is_numeric(self.sample, distinct, rows, declared)
         column = column_of(name, self.sample, books[0], (size, distinct, missing, self.whole), numeric)
         if numeric or distinct == size - missing:

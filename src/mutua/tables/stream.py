@@ -42,7 +42,7 @@ class _Recipe:
     def piece(self, parts: Parts, place: Place) -> Piece:
         label = self.label if place.first_row is not None else f"{self.label}, partition {place.number}"
         parts, weights = split_weights(parts, self.weights, self.survey, label, place.first_row or 0)
-        raws = {name: as_declared(raw, name, self.kinds.get(name)) for (name,), raw in parts}
+        raws = {name: _exact(as_declared(raw, name, self.kinds.get(name))) for (name,), raw in parts}
         if not self.conditions:
             return raws, weights
         kept = meets(_encoded([column for column, _, _ in self.conditions], (raws, weights), label), self.conditions)
@@ -84,6 +84,16 @@ class _Survey:
         a, b, names = self.size, other.size, list(self.sketches)
         size = Size(a.stored + b.stored, a.weight + b.weight, a.squares + b.squares, a.survey)
         return replace(self, size=size, sketches=dict(zip(names, parallel(merge, names, 5.0 * b.stored * len(names)))))
+
+
+def _exact(raw: Raw) -> Raw:
+    """Pieces share no origin, so integers that floats would merge become labels."""
+    if isinstance(raw, Labels) or not raw.origin:
+        return raw
+    distinct, codes = np.unique(raw.values[0], return_inverse=True)
+    if len(np.unique(distinct + float(raw.origin))) == len(distinct):
+        return raw
+    return Labels(codes, [str(raw.origin + int(value)) if value == value else "" for value in distinct.tolist()])
 
 
 def _as_labels(raw: Raw) -> Labels:

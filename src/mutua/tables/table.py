@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from mutua.core.answers import Arcs, Estimate, Review, Scores, Terms, Tests
-from mutua.core.errors import InputError, listing, plural
+from mutua.core.errors import InputError, grouped_notes, listing, plural
 from mutua.core.routes import discrete_terms
 from mutua.core.search import Search
 from mutua.core.source import Profiles, Source
@@ -15,7 +15,7 @@ from mutua.core.types import Array, Kind, Names
 from mutua.tables import estimates as e
 from mutua.tables.engine import estimate
 from mutua.tables.entropy import estimate_entropy
-from mutua.tables.flags import flags_and_notes
+from mutua.tables.flags import cautions, flags_and_notes
 from mutua.tables.forest import chow_liu
 from mutua.tables.frames import Parts, Prepared, is_dask, parts_of
 from mutua.tables.keys import Key, count_cells
@@ -24,6 +24,7 @@ from mutua.tables.partitions import Partitions
 from mutua.tables.profiles import profiles
 from mutua.tables.rows import MemoryRows, Rows, checked_kinds, split_weights
 from mutua.tables.search import TableSearch
+from mutua.tables.series import is_missing
 
 
 class Table(Source):
@@ -89,10 +90,9 @@ class Table(Source):
         return "numeric" if self.rows.columns[name].numeric else "categorical"
 
     def _observe(self, evidence: dict[str, Any]) -> Self:
-        conditions = [
-            (c, c.code_of(state), True)
-            for c, state in zip(map(self.rows.columns.__getitem__, evidence), evidence.values())
-        ]
+        columns = [self.rows.columns[name] for name in evidence]
+        wanted = [None if is_missing(state) else state for state in evidence.values()]
+        conditions = [(column, column.code_of(state), True) for column, state in zip(columns, wanted)]
         states = {column.name: column.labels()[code] for column, code, _ in conditions}
         rows = self.rows.where(conditions)
         if rows is None:
@@ -166,11 +166,9 @@ class Table(Source):
         return TableSearch(self, self.rows, target, candidates)
 
     def notes_on(self, names: Names) -> tuple[str, ...]:
-        by_note: dict[str, list[str]] = {}
-        for name in dict.fromkeys(names) if self.column_notes else ():
-            if name in self.column_notes:
-                by_note.setdefault(self.column_notes[name], []).append(name)
-        notes = [*self.notes, *(f"{listing(named)}: {note}" for note, named in by_note.items())]
+        read = {name: self.column_notes[name] for name in names if name in self.column_notes}
+        notes = [*self.notes, *grouped_notes(read)]
+        notes += cautions(self.rows, names)
         if self.rows.size.survey:
             notes.append(f"With their weights, {plural(len(self), 'row')} count as {self.rows.size.effective:,.0f}.")
         return tuple(notes)

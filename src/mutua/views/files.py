@@ -5,11 +5,12 @@ import io
 import json
 import os
 import secrets
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from mutua.core.errors import InputError
-from mutua.core.results import Result
+from mutua.core.results import InformationMatrix, Result
 
 FORMATS = ("html", "svg", "png", "pdf", "csv", "json")
 
@@ -28,8 +29,8 @@ def checked_path(path: str | os.PathLike[str], origin: Path | None, formats: tup
     return file
 
 
-def save(result: Any, path: str | os.PathLike[str], **options: Any) -> None:
-    """Write a result as html, svg, png, pdf, csv or json, or a mixture as json. `options` go to `plot`."""
+def save(result: Any, path: str | os.PathLike[str], *, labels: Sequence[str] | None = None) -> None:
+    """Write a result as html, svg, png, pdf, csv or json, or a mixture as json. `labels` is as in `plot`."""
     if not hasattr(result, "to_dict") or not hasattr(result, "origin"):
         raise InputError(f"save takes a result or a mixture, not {type(result).__name__}.")
     file = checked_path(path, result.origin, FORMATS if isinstance(result, Result) else ("json",))
@@ -41,11 +42,11 @@ def save(result: Any, path: str | os.PathLike[str], **options: Any) -> None:
     elif kind == "html":
         from mutua.views.page import as_page
 
-        data = as_page(result, **options).encode()
+        data = as_page(result, labels=labels).encode()
     else:
         from mutua.views.figures import as_picture
 
-        data = as_picture(result, kind, **options)
+        data = as_picture(result, kind, labels=labels)
     _write(file, data)
 
 
@@ -64,7 +65,7 @@ def _inert(cell: Any) -> Any:
 
 def _as_csv(result: Result) -> str:
     columns, text = result.columns(), io.StringIO()
-    if "unit" not in columns and not hasattr(result, "names"):
+    if "unit" not in columns and not isinstance(result, InformationMatrix):
         columns["unit"] = [result.unit] * len(next(iter(columns.values())))
     csv.writer(text).writerows(map(_inert, row) for row in (columns, *zip(*columns.values())))
     return text.getvalue()

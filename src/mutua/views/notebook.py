@@ -8,7 +8,7 @@ from mutua.views.summary import Field, Grid, summarize
 
 def _cell(field: Field, row: int) -> str:
     if field.keys is None:
-        return f'<td style="text-align:left">{escape(field.texts[row])}</td>'
+        return f'<td style="text-align:left;--length:{len(field.texts[row])}">{escape(field.texts[row])}</td>'
     bar, length = "", field.bars[row] if field.bars else None
     if isinstance(length, str):
         bar = f'<div class="flag" style="color:#a35200;font-size:85%">{escape(length)}</div>'
@@ -32,7 +32,9 @@ def table_html(grid: Grid) -> str:
 
 def as_html(result: Result) -> str:
     summary = summarize(result, 40)
-    parts = [f"<p><strong>{escape(summary.finding)}</strong><br>{escape(' '.join(summary.facts))}</p>"]
+    parts = [
+        f"<p><strong>{escape(summary.finding)}</strong><br>{escape(' '.join([*summary.facts, summary.method]))}</p>"
+    ]
     for grid in summary.grids:
         parts += [f"<p><em>{escape(grid.title)}</em></p>" * bool(grid.title), table_html(grid)]
     parts += [f"<p><small>{escape(note)}</small></p>" for note in summary.notes]

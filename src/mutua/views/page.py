@@ -1,5 +1,6 @@
 """The report page: one file that works offline, for a reader who does not know what a bit is."""
 
+from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -27,20 +28,22 @@ _METHODS = {
 }
 
 
-def as_page(result: Result, **options: Any) -> str:
-    summary, svg = summarize(result, _MOST_ROWS), as_picture(result, "svg", titled=False, **options).decode()
+def as_page(result: Result, labels: Sequence[str] | None) -> str:
+    summary, svg = summarize(result, _MOST_ROWS), as_picture(result, "svg", titled=False, labels=labels).decode()
     template = files("mutua.views").joinpath("page.html").read_text("utf-8")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    is_target = isinstance(result, TargetReport)
+    directions, states = (
+        (state_grids(result, _MOST_STATES, 15), len(result.states)) if isinstance(result, TargetReport) else ([], 0)
+    )
     return environment.from_string(template).render(
         summary=summary,
         unit=result.unit,
         figure=svg[svg.index("<svg") :],
         caption=caption(result),
         table=table_html,
-        directions=state_grids(result, _MOST_STATES, 15) if isinstance(result, TargetReport) else [],
-        more_states=max(len(vars(result).get("states", ())) - _MOST_STATES, 0) if is_target else 0,
-        methods=[text for name, text in _METHODS.items() if name in vars(result)["method"]],
+        directions=directions,
+        more_states=max(states - _MOST_STATES, 0),
+        methods=[text for name, text in _METHODS.items() if name in result.method],
         nodes=_nodes(result) if isinstance(result, RelationshipReport) else [],
     )
 

@@ -1,5 +1,6 @@
 """A result as a finding, some facts and some tables: what the terminal, the notebook and the page all show."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,7 +19,17 @@ from mutua.core.results import (
     StateRow,
     TargetReport,
 )
-from mutua.views.wording import amount, finding, interval, joined, percent, strongest_pairs, visible
+from mutua.views.wording import (
+    amount,
+    finding,
+    interval,
+    joined,
+    pair_finding,
+    percent,
+    strongest_pairs,
+    telling,
+    visible,
+)
 
 
 @dataclass
@@ -45,6 +56,7 @@ class Grid:
 @dataclass
 class Summary:
     finding: str
+    method: str
     facts: list[str] = field(default_factory=list)
     grids: list[Grid] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -86,7 +98,7 @@ class _Columns:
 
 
 def summarize(result: Result, most_rows: int) -> Summary:
-    summary = Summary(visible(finding(result)), notes=list(result.notes))
+    summary = Summary(visible(finding(result)), f"Method: {result.method}.", notes=list(result.notes))
     match result:
         case Information():
             _information(result, summary)
@@ -102,7 +114,7 @@ def summarize(result: Result, most_rows: int) -> Summary:
             _selection(result, summary, _Columns(result.rows, most_rows))
         case MixtureReport():
             _mixture(result, summary, most_rows)
-    summary.facts = [*map(visible, summary.facts), f"Method: {vars(result)['method']}."]
+    summary.facts = list(map(visible, summary.facts))
     summary.notes = list(map(visible, summary.notes))
     summary.grids = [grid for grid in summary.grids if grid.fields[0].texts]
     return summary
@@ -137,7 +149,7 @@ def _routes(pair: Decomposition) -> Grid:
     meaning = (
         "Each route is a different sum for the same information, computed on its own. H is entropy, or uncertainty."
     )
-    title = f"Routes, which differ by {pair.disagreement:.0e}" if len(pair.routes) > 1 else "Route"
+    title = "The same information by each route" if len(pair.routes) > 1 else "Route"
     return _amounts(title, "route", meaning, dict(pair.routes), pair.unit, 9)
 
 
@@ -179,7 +191,9 @@ def _target(report: TargetReport, summary: Summary, rows: _Columns) -> None:
         )
     fields += rows.intervals()
     like = "The correlation between two Gaussians that would carry as much."
-    fields.append(rows.numbers("corr.", like, "correlation", lambda value: amount(value, 2), narrow=not report.entropy))
+    fields.append(
+        rows.numbers("corr.", like, "correlation", lambda value: amount(value, 2), narrow=report.entropy is None)
+    )
     if counted:
         fields.append(
             rows.numbers("chance", "What an unrelated column like it would seem to tell.", "chance", narrow=False)
@@ -191,17 +205,18 @@ def _target(report: TargetReport, summary: Summary, rows: _Columns) -> None:
 
 def state_grids(report: TargetReport, most_states: int, most_rows: int) -> list[Grid]:
     """The direction of each effect, for each state of the target. Variables that tell nothing are left out."""
-    telling = {row.variable for row in report.rows if row.low > 0 and "identifier" not in row.flags}
+    # A column of many rare states has no direction worth naming.
+    shown = {row.variable for row in telling(report) if row.chance < row.excess}
     grids = []
-    for state, all_rows in list(report.states.items())[: most_states if telling else 0]:
-        rows = _Columns([row for row in all_rows if row.variable in telling], most_rows)
-        times = "How many times as likely the target's state is when the variable is in this one."
+    for state, all_rows in list(report.states.items())[: most_states if shown else 0]:
+        rows = _Columns([row for row in all_rows if row.variable in shown], most_rows)
+        times = f"How many times as likely {visible(state)} is than usual, when the variable is as named."
         fields = [
             rows.words("variable", "", lambda row: row.variable),
             rows.words("most likely with", "", lambda row: row.highest_state),
-            rows.numbers("times", times, "highest_factor", lambda value: amount(value, 2)),
+            rows.numbers("times usual", times, "highest_factor", lambda value: amount(value, 2)),
             rows.words("least likely with", "", lambda row: row.lowest_state),
-            rows.numbers("times", "", "lowest_factor", lambda value: amount(value, 2)),
+            rows.numbers("times usual", "", "lowest_factor", lambda value: amount(value, 2)),
             rows.words(
                 "typically",
                 "Its commonest state, or its mean, when the target is in this state.",
@@ -216,19 +231,16 @@ def state_grids(report: TargetReport, most_states: int, most_rows: int) -> list[
 def _typical(row: StateRow) -> str:
     if row.mean is None:
         return f"{row.mode} ({row.mode_probability:.0%})"
-    return (
-        f"mean {row.mean}"
-        if isinstance(row.mean, str)
-        else f"mean {row.mean:,.4g}"
-        if abs(row.mean) < 1e4
-        else f"mean {row.mean:,.0f}"
-    )
+    if isinstance(row.mean, str):
+        return f"mean {row.mean}"
+    return f"mean {row.mean:,.4g}" if abs(row.mean) < 1e4 else f"mean {row.mean:,.0f}"
 
 
 def _arcs(report: RelationshipReport, summary: Summary, most_rows: int) -> None:
     arcs, nodes = _Columns(report.rows, most_rows), _Columns(report.nodes, most_rows)
     summary.facts.append(
-        f"{plural(len(report.rows), 'arc')} among {plural(len(report.nodes), 'variable')}, in {report.unit}."
+        f"{plural(len(report.rows), 'arc')} (parent to child) among {plural(len(report.nodes), 'variable')}"
+        f", ranked by force, in {report.unit}."
     )
     fields = [
         arcs.words("parent", "", lambda row: row.parent),
@@ -236,10 +248,10 @@ def _arcs(report: RelationshipReport, summary: Summary, most_rows: int) -> None:
         arcs.bars("force", "What the parent tells about the child that its other parents do not.", "force"),
         arcs.numbers("mi", "Mutual information: what the two tell about each other.", "mi"),
         arcs.numbers(
-            "child", "The share of the child's uncertainty that the parent removes.", "child_relative", percent
+            "% child", "The share of the child's uncertainty that the parent removes.", "child_relative", percent
         ),
         arcs.numbers(
-            "parent", "The share of the parent's uncertainty that the child removes.", "parent_relative", percent
+            "% parent", "The share of the parent's uncertainty that the child removes.", "parent_relative", percent
         ),
         *arcs.intervals(narrow=False),
         arcs.numbers("share", "The arc's part of the force of all arcs.", "contribution", percent, narrow=False),
@@ -251,7 +263,6 @@ def _arcs(report: RelationshipReport, summary: Summary, most_rows: int) -> None:
             narrow=False,
         ),
     ]
-    fields[4].heading, fields[5].heading = "% child", "% parent"
     forces = [
         nodes.words("variable", "", lambda row: row.variable),
         nodes.bars("total", "The force of all its arcs.", "total"),
@@ -304,42 +315,41 @@ def _selection(selection: Selection, summary: Summary, rows: _Columns) -> None:
     summary.grids = [Grid("", fields, rows.left_out)]
 
 
-def _mixture(report: MixtureReport, summary: Summary, most_rows: int) -> None:
-    summary.facts = [
-        f"I(X; component) = {amount(report.mi)} {report.unit}.",
-        *_uncertainty(report.mi, report.low, report.high, 0, report.unit),
+def _fit(report: MixtureReport, most_rows: int) -> Grid:
+    count, dimensions = report.means.shape
+    cells = [divmod(i, dimensions) for i in range(min(count * dimensions, most_rows))]
+    means, widths = [float(report.means[at]) for at in cells], [report.covariances[k, i, i] ** 0.5 for k, i in cells]
+    weights = [float(report.weights[k]) for k, _ in cells]
+
+    def to_its_width(values: list[float]) -> list[str]:
+        """With as many digits as the spread gives a meaning to."""
+        places = [2 - math.floor(math.log10(width)) for width in widths]
+        return [f"{v:,.{max(n, 0)}f}" if abs(n) < 8 and abs(v) < 1e12 else f"{v:.6g}" for v, n in zip(values, places)]
+
+    fields = [
+        Field("component", "One cluster, modelled as a bell curve.", [str(k) for k, _ in cells], [k for k, _ in cells]),
+        Field("weight", "The share of the data that it accounts for.", list(map(percent, weights)), weights),
+        Field("coordinate", "One of the measurements.", [visible(report.coordinates[i]) for _, i in cells]),
+        Field("mean", "", to_its_width(means), means),
+        Field("spread", "One standard deviation.", to_its_width(widths), widths),
     ]
+    return Grid("The fit", fields, count * dimensions - len(cells))
+
+
+def _mixture(report: MixtureReport, summary: Summary, most_rows: int) -> None:
+    error = max(report.high - report.mi, report.mi - report.low)
+    summary.facts = [
+        f"That is {amount(report.mi)} {report.unit}{f' (computed to ±{error:.1g})' * (error > 5e-7)}: as much as "
+        f"telling {report.effective_components:.2f} equally common clusters apart."
+    ]
+    if report.agreement:
+        summary.facts.append(f"Each row's likeliest {pair_finding(report.agreement)}.")
     if report.bic is not None and report.bic_of_one is not None:
         summary.facts.append(
-            f"On {report.rows_used:,} rows, BIC is {report.bic:,.1f}, against {report.bic_of_one:,.1f} for one "
-            "component (lower is better)."
+            f"On {report.rows_used:,} rows the fit scores {report.bic:,.1f}, against {report.bic_of_one:,.1f} for one "
+            "cluster (BIC: lower is better)."
         )
-    shown, weights = range(min(len(report.weights), most_rows)), report.weights.tolist()
-    fit = [
-        Field("component", "", list(map(str, shown)), list(shown)),
-        Field(
-            "weight",
-            "The share of the data that it accounts for.",
-            [percent(weights[k]) for k in shown],
-            weights[: len(shown)],
-        ),
-    ]
-    for axis, name in enumerate(report.coordinates[:12]):
-        means, widths = (report.means[: len(shown), axis], np.sqrt(report.covariances[: len(shown), axis, axis]))
-        texts = [
-            f"{mean:.5g} ± {width:.2g}" if width < 99 else f"{mean:.0f} ± {width:.0f}"
-            for mean, width in zip(means, widths)
-        ]
-        fit.append(
-            Field(
-                visible(name),
-                "" if axis else "The mean ± one standard deviation.",
-                texts,
-                means.tolist(),
-                narrow=axis < 4,
-            )
-        )
-    rows, pairs = _Columns(report.rows, most_rows), _Columns(report.overlaps, min(most_rows, 15))
+    rows, pairs = _Columns(report.rows, most_rows), _Columns(report.overlaps, most_rows)
     coordinates = [
         rows.words("coordinate", "", lambda row: row.variable),
         rows.bars(report.unit, "What this coordinate alone tells about the component.", "mi"),
@@ -351,8 +361,8 @@ def _mixture(report: MixtureReport, summary: Summary, most_rows: int) -> None:
             "overlap", "The share of the doubt between the two that an observation leaves.", "overlap", percent
         ),
     ]
-    summary.grids = [Grid("The fit", fit, len(weights) - len(shown))]
-    if len(weights) > 1:
+    summary.grids = [_fit(report, most_rows)]
+    if len(report.weights) > 1:
         summary.grids += [
             _routes(report.decomposition),
             Grid("Coordinates", coordinates, rows.left_out),

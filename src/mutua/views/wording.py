@@ -6,7 +6,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mutua.core.errors import plural
 from mutua.core.results import (
     Decomposition,
     Information,
@@ -16,6 +15,7 @@ from mutua.core.results import (
     Result,
     Selection,
     TargetReport,
+    TargetRow,
 )
 from mutua.core.types import Names
 
@@ -84,21 +84,21 @@ def finding(result: Result) -> str:
         case Information():
             return f"{result.subject} = {amount(result.value)} {unit}"
         case Decomposition():
-            return _pair_finding(result)
+            return pair_finding(result) + conditions(result.evidence)
         case TargetReport():
             return _target_finding(result)
         case RelationshipReport() if result.rows:
             arc = result.rows[0]
-            share = (
-                "" if arc.contribution is None else f", with {rough_percent(arc.contribution)} of the force of all arcs"
-            )
-            return f"The strongest arc is {arc.parent} → {arc.child}{share}{conditions(result.evidence)}"
+            return f"The strongest link is from {arc.parent} to {arc.child}{conditions(result.evidence)}"
         case RelationshipReport():
             return "No two variables are related"
         case InformationMatrix():
             for i, j, excess in strongest_pairs(result, 1):
                 if excess > 0:
-                    return f"{result.names[i]} and {result.names[j]} share the most: {brief(excess)} {unit}"
+                    return (
+                        f"{result.names[i]} and {result.names[j]} share the most: {brief(excess)} {unit}"
+                        + conditions(result.evidence)
+                    )
             return "No two variables share any information"
         case Selection():
             target = joined(result.target) + conditions(result.evidence)
@@ -112,10 +112,10 @@ def finding(result: Result) -> str:
             return _tells(who, result.rows[-1].total, result.entropy, target, unit, many=len(result.rows) > 1)
         case MixtureReport() if result.relative is not None:
             return (
-                f"An observation removes {rough_percent(result.relative)} of the uncertainty about its component: "
-                f"{result.effective_components:.2f} of {plural(len(result.weights), 'component')} can be told apart"
+                f"An observation removes {rough_percent(result.relative)} of the uncertainty about which of "
+                f"{np.count_nonzero(result.weights)} clusters it came from{conditions(result.evidence)}"
             )
-    return "There is a single component"
+    return "There is a single cluster"
 
 
 def _tells(who: str, information: float, entropy: float | None, target: str, unit: str, many: bool = False) -> str:
@@ -125,7 +125,7 @@ def _tells(who: str, information: float, entropy: float | None, target: str, uni
     return f"{who} remove{s} {rough_percent(min(information / entropy, 1.0))} of the uncertainty about {target}"
 
 
-def _pair_finding(pair: Decomposition) -> str:
+def pair_finding(pair: Decomposition) -> str:
     if pair.low == 0 and pair.high > pair.mi:
         return f"{pair.x} and {pair.y} share no more than chance could give"
     excess = max(pair.mi - pair.chance, 0.0)
@@ -134,11 +134,19 @@ def _pair_finding(pair: Decomposition) -> str:
     return _tells(pair.x, excess, None if pair.continuous == ("x", "y") else pair.entropy_y, pair.y, pair.unit)
 
 
+def telling(report: TargetReport) -> list[TargetRow]:
+    """The rows that tell something which chance does not explain."""
+    return [row for row in report.rows if row.low > 0 and "identifier" not in row.flags]
+
+
 def _target_finding(report: TargetReport) -> str:
     target = joined(report.target) + conditions(report.evidence, report.given)
-    real = [row for row in report.rows if row.low > 0 and "identifier" not in row.flags]
+    real = telling(report)
+    if report.entropy == 0:
+        return f"Nothing is left to learn about {target}: it is already certain"
     best = next((row for row in real if "leak" not in row.flags), real[0] if real else None)
     if best is None:
+        target += ", identifiers aside" if any(row.low > 0 for row in report.rows) else ""
         return f"Nothing tells {'anything' if report.method == 'exact' else 'more than chance would'} about {target}"
     leaks = f" ({real[0].variable} all but determines it)" if best is not real[0] else ""
     return _tells(best.variable, best.excess, report.entropy, target, report.unit) + leaks

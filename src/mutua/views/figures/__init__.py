@@ -14,7 +14,7 @@ from mutua.views.wording import finding
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# Each module has a CAPTION, and `draw(result, ax)`, which returns the size in inches that suits the figure.
+# Each module has `caption(result)`, and `draw(result, ax)`, which returns the size in inches that suits the figure.
 _MODULES = {
     results.Information: "pair",
     results.Decomposition: "pair",
@@ -34,11 +34,11 @@ def _module(result: Any) -> Any:
 
 
 def caption(result: results.Result) -> str:
-    return str(_module(result).CAPTION)
+    return str(_module(result).caption(result))
 
 
 def _draw(result: Any, ax: "Axes", own_figure: bool, titled: bool, labels: Sequence[str] | None) -> None:
-    from mutua.views.figures.style import finish
+    from mutua.views.figures.style import TITLE_HEIGHT, finish
 
     options: dict[str, Any] = {}
     if isinstance(result, results.RelationshipReport):
@@ -47,7 +47,7 @@ def _draw(result: Any, ax: "Axes", own_figure: bool, titled: bool, labels: Seque
         raise InputError("Only the figure of a relationship report has arc labels to choose.")
     width, height = _module(result).draw(result, ax, **options)
     if own_figure:
-        ax.get_figure(root=True).set_size_inches(width, height + 0.4 * titled)  # type: ignore[union-attr]
+        ax.get_figure(root=True).set_size_inches(width, height + TITLE_HEIGHT)  # type: ignore[union-attr]
     finish(ax, finding(result) if titled else "", own_figure)
 
 

@@ -6,9 +6,9 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 
 from mutua.core.results import InformationMatrix
 from mutua.core.types import Array
-from mutua.views.figures.style import INK, SIZE, Size, plain_axes, short
+from mutua.views.figures.labels import distinct
+from mutua.views.figures.style import INK, SIZE, Size, plain_axes
 
-CAPTION = "The darker a square, the more its row and its column tell about each other. Related variables sit together."
 _MOST = 40
 
 
@@ -17,6 +17,10 @@ def _together(excess: Array) -> Array:
         return np.arange(len(excess))
     distances = np.sqrt(excess.max()) - np.sqrt(excess[np.triu_indices(len(excess), 1)])
     return np.asarray(leaves_list(linkage(distances, "average", optimal_ordering=True)))
+
+
+def caption(_matrix: InformationMatrix) -> str:
+    return "The darker a square, the more its row and its column tell about each other. Related variables sit together."
 
 
 def draw(matrix: InformationMatrix, ax: Axes) -> Size:
@@ -40,7 +44,7 @@ def draw(matrix: InformationMatrix, ax: Axes) -> Size:
                 fontsize=SIZE - 2,
                 color="white" if value > 0.6 * largest else INK,
             )
-    names = [short(matrix.names[i], 24) for i in shown]
+    names = distinct([matrix.names[i] for i in shown], 24)
     ax.set_xticks(range(count), names, rotation=90)
     ax.set_yticks(range(count), names)
     ax.set(aspect="equal", ylim=(count - 0.5, -0.5), facecolor="#BBBBBB")

@@ -7,16 +7,19 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Ellipse
 
 from mutua.core.results import MixtureReport
-from mutua.views.figures.style import BLUE, COLOURS, GREY, INK, PALE, SIZE, Size, plain_axes, short
-from mutua.views.wording import brief
+from mutua.views.figures.labels import short
+from mutua.views.figures.style import BLUE, COLOURS, GREY, INK, PALE, SIZE, Size, plain_axes
 
-CAPTION = (
-    "Left: the components, over the data if it was given. In one dimension, the curve beneath is the doubt about the "
-    "component at each value; in more, ellipses mark one and two standard deviations along the two most telling "
-    "coordinates. Right: the same information I by two routes, as what the component Z tells about an observation X, "
-    "and the reverse."
-)
 _MOST = 30
+
+
+def caption(report: MixtureReport) -> str:
+    curves = "Left: the clusters as curves and, beneath, the doubt about the cluster at each value."
+    ellipses = "Left: the clusters at one and two standard deviations, along the two most telling coordinates."
+    return (
+        f"{curves if len(report.picture.axes) == 1 else ellipses} Right: the same information I by two routes. "
+        "H is uncertainty, X an observation and Z its cluster: I is what knowing either takes from the other's H."
+    )
 
 
 def draw(report: MixtureReport, ax: Axes) -> Size:
@@ -30,8 +33,8 @@ def draw(report: MixtureReport, ax: Axes) -> Size:
         _ellipses(report, shown, main)
     if len(shown) <= len(COLOURS):
         main.legend(
-            loc="lower left",
-            bbox_to_anchor=(0, 1),
+            loc="lower right",
+            bbox_to_anchor=(1, 1),
             ncols=6,
             frameon=False,
             fontsize=SIZE - 1,
@@ -122,11 +125,9 @@ def _route(ax: Axes, of: str, given: str, before: float, after: float, unit: str
     ax.axvline(0, color=GREY, linewidth=0.6)
     ax.set_yticks([0, 1, 2], [f"H({of})", f"H({of} | {given})", "I"])
     ax.set(ylim=(2.6, -0.6), xlabel=unit)
+    minus = "+" if after < 0 else "−"
     ax.set_title(
-        f"I = {brief(before)} − {f'({brief(after)})' if after < 0 else brief(after)} = {brief(before - after)}",
-        fontsize=SIZE - 0.5,
-        color=INK,
-        loc="right",
+        f"{before:.3f} {minus} {abs(after):.3f} = {before - after:.3f}", fontsize=SIZE - 0.5, color=INK, loc="right"
     )
     ax.locator_params(axis="x", nbins=4)
     plain_axes(ax, "bottom")

@@ -11,15 +11,11 @@ from rich.cells import cell_len
 from mutua.core.errors import InputError
 from mutua.core.results import ArcRow, RelationshipReport
 from mutua.core.types import Array
+from mutua.views.figures.labels import distinct, short, wrapped
 from mutua.views.figures.layers import layered
-from mutua.views.figures.style import BLUE, GREY, INK, ORANGE, SIZE, Size, inches, short, wrapped
+from mutua.views.figures.style import BLUE, GREY, INK, ORANGE, SIZE, TITLE_HEIGHT, Size, inches
 from mutua.views.wording import percent
 
-CAPTION = (
-    "Each arrow runs from a parent to its child, and is wider the more the two tell about each other. A percentage "
-    "is the share of one end's uncertainty that the other removes: ↓ the child's, ↑ the parent's. "
-    "Orange nodes are observed."
-)
 LABELS = {
     "mi": "information",
     "force": "force",
@@ -28,6 +24,13 @@ LABELS = {
 }
 _MOST_ARCS, _MOST_NODES, _MOST_SIBLINGS = 50, 45, 7
 _LABEL_SIZE = SIZE - 2
+
+
+def caption(report: RelationshipReport) -> str:
+    return (
+        "Each arrow runs from a parent to its child, and is wider the more the two tell about each other. A percentage "
+        "is the share of one end's uncertainty that the other removes: ↓ the child's, ↑ the parent's."
+    ) + " Orange nodes are observed." * bool(report.evidence)
 
 
 def draw(report: RelationshipReport, ax: Axes, labels: Sequence[str] | None, fit: bool) -> Size:
@@ -49,9 +52,12 @@ def draw(report: RelationshipReport, ax: Axes, labels: Sequence[str] | None, fit
     numbers = {
         name: i for i, name in enumerate(dict.fromkeys(name for arc in arcs for name in (arc.parent, arc.child)))
     }
-    texts = [_node_text(name, report.evidence.get(name)) for name in numbers]
+    texts = [_node_text(label, report.evidence.get(name)) for name, label in zip(numbers, distinct(list(numbers)))]
     halves = np.array([_half_size(text, SIZE) + 0.05 for text in texts])
-    step = max(2 * halves[:, 0].max() + 0.12, 1.45 if len(chosen) > 1 else 1.0), 2 * halves[:, 1].max() + 0.85
+    step = (
+        max(2 * halves[:, 0].max() + 0.12, 1.45 if len(chosen) > 1 else 1.0),
+        2 * halves[:, 1].max() + (1.0 if len(arcs) > 12 else 0.8),
+    )
     positions, ways = layered([(numbers[arc.parent], numbers[arc.child]) for arc in arcs], step)
     points = np.concatenate(ways)
     low, high = (
@@ -128,7 +134,11 @@ def draw(report: RelationshipReport, ax: Axes, labels: Sequence[str] | None, fit
         color=GREY,
     )
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
-    return high[0] - low[0] + 0.15, high[1] - low[1] + 0.15
+    if not fit:  # everything is placed already, and laying it out again would double the time
+        figure, height = ax.get_figure(root=True), high[1] - low[1]
+        figure.set_layout_engine("none")  # type: ignore[union-attr]
+        ax.set_position((0, 0, 1, height / (height + TITLE_HEIGHT)))
+    return high[0] - low[0], high[1] - low[1]
 
 
 def _strongest(rows: Sequence[ArcRow]) -> list[ArcRow]:
@@ -148,7 +158,7 @@ def _strongest(rows: Sequence[ArcRow]) -> list[ArcRow]:
 
 
 def _node_text(name: str, state: str | None) -> str:
-    return wrapped(short(name, 30), 16) + ("" if state is None else f"\n= {short(state, 14)}")
+    return wrapped(name, 16) + ("" if state is None else f"\n= {short(state, 14)}")
 
 
 def _arc_text(arc: ArcRow, chosen: Sequence[str]) -> str:

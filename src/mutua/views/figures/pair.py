@@ -6,13 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle, Patch
 
 from mutua.core.results import Decomposition, Information
-from mutua.views.figures.style import BLUE, GREY, INK, ORANGE, SIZE, Size, plain_axes, short
+from mutua.views.figures.labels import distinct, short
+from mutua.views.figures.style import BLUE, GREY, INK, ORANGE, SIZE, Size, plain_axes
 from mutua.views.wording import brief
-
-CAPTION = (
-    "H is uncertainty, and I is the information that the two share. Where there are circles, each one's area is a "
-    "variable's uncertainty and their overlap is I. Where there are bars, their lengths are the amounts."
-)
 
 
 def lens_area(first: float, second: float, distance: float) -> float:
@@ -36,11 +32,20 @@ def _distance(first: float, second: float, overlap: float) -> float:
     return near
 
 
+def _is_venn(result: Decomposition | Information) -> bool:
+    return isinstance(result, Decomposition) and not result.continuous and bool(result.entropy_x or result.entropy_y)
+
+
+def caption(result: Decomposition | Information) -> str:
+    circles = " Each circle's area is one variable's uncertainty, and their overlap is I."
+    return "H is uncertainty, and I is the information that two things share." + circles * _is_venn(result)
+
+
 def draw(result: Decomposition | Information, ax: Axes) -> Size:
     if isinstance(result, Information):
         return _bars(ax, {short(result.subject): result.value}, result)
-    x, y = short(result.x, 18), short(result.y, 18)
-    if result.continuous or not (result.entropy_x or result.entropy_y):
+    x, y = distinct([result.x, result.y], 18)
+    if not _is_venn(result):
         amounts = {
             f"H({x})": result.entropy_x,
             f"H({x} | {y})": result.entropy_x_given_y,
@@ -80,6 +85,8 @@ def _bars(ax: Axes, amounts: dict[str, float], result: Decomposition | Informati
     high = result.high if math.isfinite(result.high) else values[-1]
     if math.isfinite(result.low):
         ax.plot([result.low, high], [len(values) - 1] * 2, color=INK, linewidth=1)
+    if math.isinf(result.high):
+        ax.plot(high, len(values) - 1, ">", color=INK, markersize=5)
     ends = [max(value, 0.0) for value in (*values[:-1], high)]
     for place, (end, value) in enumerate(zip(ends, amounts.values())):
         ax.annotate(

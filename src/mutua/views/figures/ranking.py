@@ -1,16 +1,21 @@
 """A target report as ranked bars."""
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from mutua.core.results import TargetReport
-from mutua.views.figures.style import BLUE, GREY, INK, PALE, SIZE, Size, plain_axes, short
+from mutua.views.figures.labels import distinct, short
+from mutua.views.figures.style import BLUE, GREY, INK, PALE, SIZE, Size, plain_axes
 from mutua.views.wording import brief, joined, rough_percent
 
-CAPTION = (
-    "Each bar is how much a variable tells about the target, and a percentage is the share of the target's uncertainty "
-    "that it removes. Where the amount is estimated, a line shows its 95% interval. Grey rows are flagged."
-)
 _MOST, _MOST_FLAGGED = 25, 12
+
+
+def caption(report: TargetReport) -> str:
+    text = "Each bar is how much a variable tells about the target."
+    text += " A percentage is the share of the target's uncertainty that it removes." * bool(report.entropy)
+    text += " A line shows the 95% interval of the estimate." * any(row.high - row.low > 1e-3 for row in report.rows)
+    return text + " Grey rows are flagged: see the notes." * any(row.flags for row in report.rows)
 
 
 def draw(report: TargetReport, ax: Axes) -> Size:
@@ -21,10 +26,10 @@ def draw(report: TargetReport, ax: Axes) -> Size:
         plain + apart,
         [*range(len(plain)), *(len(plain) + 0.6 * bool(plain) + i for i in range(len(apart)))],
     )
-    # An interval is drawn around what exceeds chance, so its upper end comes down by as much as the value does.
-    highs = [max(row.high - (row.chance if row.high == row.mi else 0), row.excess) for row in rows]
-    longest = max(row.excess for row in rows) or 1e-3
-    right = max([longest, *(min(high, 1.4 * longest) for high in highs[: len(plain)])])
+    highs = [row.high for row in rows]
+    longest = max(row.excess for row in rows)
+    # A very long interval runs off the end as an arrow, so that the bars keep their room.
+    right = max([longest, *(min(high, 1.4 * longest or np.median(highs)) for high in highs[: len(plain)])]) or 1.0
     for row, place, high in zip(rows, places, highs):
         ax.barh(
             place,
@@ -39,6 +44,7 @@ def draw(report: TargetReport, ax: Axes) -> Size:
         if row.high - row.low > 0.002 * right and "identifier" not in row.flags:
             end = min(high, right)
             ax.plot([min(row.low, row.excess), end], [place, place], color=INK, linewidth=1, solid_capstyle="butt")
+            ax.plot([end] * (high > right), [place] * (high > right), ">", color=INK, markersize=3.5)
         text = brief(row.excess) if row.relative is None else rough_percent(row.relative)
         ax.annotate(
             "  ".join([text, *row.flags]),
@@ -51,7 +57,7 @@ def draw(report: TargetReport, ax: Axes) -> Size:
         )
     if plain and apart:
         ax.axhline(len(plain) - 0.2, color=GREY, linewidth=0.6, linestyle=":")
-    ax.set_yticks(places, [short(row.variable) for row in rows])
+    ax.set_yticks(places, distinct([row.variable for row in rows]))
     beyond = " beyond chance" if any(row.chance for row in rows) else ""
     left_out = (
         f"\n{len(report.rows) - len(rows):,} weaker variables are left out" if len(rows) < len(report.rows) else ""

@@ -3,14 +3,18 @@
 from matplotlib.axes import Axes
 
 from mutua.core.results import Selection
-from mutua.views.figures.style import BLUE, GREY, INK, PALE, SIZE, Size, plain_axes, short
+from mutua.views.figures.labels import distinct, short
+from mutua.views.figures.style import BLUE, GREY, INK, PALE, SIZE, Size, plain_axes
 from mutua.views.wording import brief, joined
 
-CAPTION = (
-    "From the top, each step adds one variable. The blue part is what it adds and the grey what was known before. "
-    "The dashed line, where there is one, is all the uncertainty that there is to remove."
-)
 _MOST = 30
+
+
+def caption(selection: Selection) -> str:
+    text = (
+        "From the top, each step adds one variable. The blue part is what it adds, and the grey what was known before."
+    )
+    return text + " The dashed line is all the uncertainty that there is to remove." * bool(selection.entropy)
 
 
 def draw(selection: Selection, ax: Axes) -> Size:
@@ -41,7 +45,7 @@ def draw(selection: Selection, ax: Axes) -> Size:
             color=INK,
         )
     right = max(selection.entropy or 0.0, rows[-1].total if rows else 0.0) or 1.0
-    ax.set_yticks(range(len(rows)), [f"{step + 1}. {short(row.variable)}" for step, row in enumerate(rows)])
+    ax.set_yticks(range(len(rows)), [f"{i}. {name}" for i, name in enumerate(distinct(selection.variables[:_MOST]), 1)])
     left_out = f"\n{len(selection.rows) - _MOST:,} later steps are left out" if len(selection.rows) > _MOST else ""
     ax.set(xlim=(0, 1.15 * right), ylim=(len(rows) - 0.4, -1.3 if selection.entropy else -0.6))
     ax.set_xlabel(f"Total information about {short(joined(selection.target))} ({selection.unit}){left_out}")

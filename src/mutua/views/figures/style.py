@@ -7,33 +7,14 @@ import matplotlib
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.text import Text
-from rich.cells import cell_len, chop_cells, set_cell_size
 
-from mutua.views.wording import visible
+from mutua.views.figures.labels import short, wrapped
 
 BLUE, ORANGE, GREEN, PINK, RED, SKY = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9"
 COLOURS = (BLUE, ORANGE, GREEN, PINK, RED, SKY)
 INK, GREY, PALE = "#222222", "#777777", "#DDDDDD"
-SIZE = 9
+SIZE, TITLE_HEIGHT = 9, 0.5
 Size = tuple[float, float]
-
-
-def short(text: str, most: int = 30) -> str:
-    """Cut in the middle, because long names often differ only at their ends."""
-    text = visible(text)
-    if cell_len(text) <= most:
-        return text
-    return f"{set_cell_size(text, most * 2 // 3).rstrip()}…{set_cell_size(text[::-1], most // 3 - 1)[::-1].lstrip()}"
-
-
-def wrapped(text: str, width: int) -> str:
-    lines = [""]
-    for word in visible(text).split():
-        for piece in chop_cells(word, width):
-            if lines[-1] and cell_len(f"{lines[-1]} {piece}") > width:
-                lines.append("")
-            lines[-1] = f"{lines[-1]} {piece}".lstrip()
-    return "\n".join(lines)
 
 
 def plain_axes(ax: Axes, *spines: str) -> None:
@@ -74,7 +55,7 @@ def finish(ax: Axes, title: str, own_figure: bool) -> None:
     elif title:
         texts.append(ax.set_title(heading, loc="left", fontsize=SIZE + 1, fontweight="bold", color=INK))
     for text in texts:
-        if "$" in text.get_text() and "mathdefault" not in text.get_text():
+        if "$" in text.get_text() and not text.get_text().startswith("$\\mathdefault{"):
             text.set(parse_math=False, usetex=False)
         others = {_font_for(character) for character in text.get_text() if ord(character) > 0x24F} - {"DejaVu Sans"}
         if others:
