@@ -20,6 +20,7 @@ from mutua.tables.columns import Numbers
 from mutua.tables.counting import count_pairs
 from mutua.tables.ladder import climb
 from mutua.tables.sketches import NumberSketch
+from mutua.tables.sorting import sorted_values, sorting_order
 from mutua.tables.special import digamma, log_chi2_tail, normal_quantile
 from mutua.tables.sweep import Space, sorting
 from mutua.tables.texts import labels_of_arrow, labels_of_numpy, labels_of_polars
@@ -154,3 +155,18 @@ def test_hashed_texts_keep_their_labels(texts, seed):
     ]:
         assert np.array(labels.labels, object)[labels.codes].tolist() == expected
         assert len(labels.labels) <= len(set(expected)) + 1
+
+
+@given(
+    seeds, st.sampled_from([0, 1e9]), st.sampled_from([1e-320, 1, 1e300]), st.sampled_from([1, 9, 101]), st.booleans()
+)
+def test_the_bucket_sort_is_numpys(seed, offset, scale, power, odd):
+    random = np.random.default_rng(seed)
+    with np.errstate(all="ignore"):
+        values = offset + scale * random.normal(size=25_000).round(seed % 12) ** power
+    if odd:
+        values[random.integers(0, 25_000, 9000)] = random.choice([np.nan, np.inf, -np.inf, 0.0, -0.0, 5e-324], 9000)
+    order = sorting_order(values)
+    np.testing.assert_array_equal(sorted_values(values), np.sort(values))
+    np.testing.assert_array_equal(values[order], np.sort(values))
+    np.testing.assert_array_equal(np.sort(order), np.arange(25_000))

@@ -63,7 +63,9 @@ def mixture_report(
         thin = f" The rows may just be too few for its {count:,} parameters: try fewer columns or components."
         notes.append(
             f"One component fits these rows as well (BIC {bic_of_one:,.1f} against {bic:,.1f}). A fit to a single "
-            f"cloud also shows some separation, so this fit is no evidence of clusters.{thin * (len(points) < 5 * count)}"
+            f"cloud also shows some separation, so this fit is no evidence of clusters."
+            + thin
+            * (len(points) < 5 * count)
         )
     order = np.argsort(-alone.value, kind="stable").tolist()
     return MixtureReport(

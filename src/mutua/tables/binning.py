@@ -1,4 +1,4 @@
-"""Kernels that turn columns of numbers into byte codes. Each takes a tile: several columns, as its rows."""
+"""Kernels that turn columns of numbers into byte codes. A tile is several columns, as its rows."""
 
 import math
 
@@ -72,47 +72,43 @@ def encode_small(tile: Array, weights: Array, codes: Array, books: Array, facts:
 
 
 @kernel
-def find_ranges(ordered: Array, weights: Array, books: Array, facts: Array) -> None:
-    """Choose the ranges of sorted columns: a value each if they are few, else quantiles that never part a tie."""
-    weighted = weights.shape[1] > 0
-    for column in range(len(ordered)):
-        if facts[column, SIZE]:
-            continue
-        values, book = ordered[column], books[column]
-        present = len(values)
-        while present and math.isnan(values[present - 1]):
-            present -= 1
-        distinct, whole, total, absent = min(present, 1), True, float(present), float(len(values) - present)
-        for row in range(1, present):
-            distinct += values[np.uint64(row)] != values[np.uint64(row - 1)]
-        for row in range(present):
-            whole &= np.rint(values[row]) == values[row]
-        if weighted:
-            total = absent = 0.0
-            for row in range(len(values)):
-                total += weights[column, row] * (row < present)
-                absent += weights[column, row] * (row >= present)
-        size = row = quantile = 0
-        below = 0.0
-        while row < present:
-            value, tied = values[row], 0.0
-            while row < present and values[np.uint64(row)] == value:
-                tied += weights[column, row] if weighted else 1.0
-                row += 1
-            # The margin keeps the rounding of weights from deciding a value that sits exactly on a cut.
-            middle = (below + tied / 2) * (1 + 1e-11)
-            if size == 0 or distinct <= RANGES or middle > _QUANTILES[quantile] * total:
-                while middle > _QUANTILES[quantile] * total:
-                    quantile += 1
-                book[LOWS, size], book[WEIGHTS, size] = value, 0.0
-                size += 1
-            book[HIGHS, size - 1] = value
-            book[WEIGHTS, size - 1] += tied
-            below += tied
-        if absent:
-            book[WEIGHTS, size] = absent
-        facts[column, SIZE], facts[column, DISTINCT] = -size - (absent > 0), distinct
-        facts[column, MISSING], facts[column, WHOLE] = absent > 0, whole
+def find_ranges(values: Array, weights: Array, book: Array, facts: Array) -> None:
+    """Choose a sorted column's ranges: a value each if they are few, else quantiles that never part a tie."""
+    weighted = len(weights) > 0
+    present = len(values)
+    while present and math.isnan(values[present - 1]):
+        present -= 1
+    distinct, whole, total, absent = min(present, 1), True, float(present), float(len(values) - present)
+    for row in range(1, present):
+        distinct += values[np.uint64(row)] != values[np.uint64(row - 1)]
+    for row in range(present):
+        whole &= np.rint(values[row]) == values[row]
+    if weighted:
+        total = absent = 0.0
+        for row in range(len(values)):
+            total += weights[row] * (row < present)
+            absent += weights[row] * (row >= present)
+    size = row = quantile = 0
+    below = 0.0
+    while row < present:
+        value, tied = values[row], 0.0
+        while row < present and values[np.uint64(row)] == value:
+            tied += weights[row] if weighted else 1.0
+            row += 1
+        # The margin keeps the rounding of weights from deciding a value that sits exactly on a cut.
+        middle = (below + tied / 2) * (1 + 1e-11)
+        if size == 0 or distinct <= RANGES or middle > _QUANTILES[quantile] * total:
+            while middle > _QUANTILES[quantile] * total:
+                quantile += 1
+            book[LOWS, size], book[WEIGHTS, size] = value, 0.0
+            size += 1
+        book[HIGHS, size - 1] = value
+        book[WEIGHTS, size - 1] += tied
+        below += tied
+    if absent:
+        book[WEIGHTS, size] = absent
+    facts[SIZE], facts[DISTINCT] = size + (absent > 0), distinct
+    facts[MISSING], facts[WHOLE] = absent > 0, whole
 
 
 @kernel

@@ -57,9 +57,16 @@ def _cell(a: float, b: float, total: float, memo: Array) -> float:
         return _from_moments(a, b, total)
     rows = max(np.rint(total), 2.0)
     small, large = min(max(np.rint(min(a, b)), 1.0), rows), min(max(np.rint(max(a, b)), 1.0), rows)
-    slot = np.uint64((int(small) + int(large) * 40503 + int(rows) * 7919) & (len(memo) - 1))
-    if memo[slot, 0] != small or memo[slot, 1] != large or memo[slot, 2] != rows:
-        memo[slot, 0], memo[slot, 1], memo[slot, 2], memo[slot, 3] = (small, large, rows, _summed(small, large, rows))
+    # Each cell has two places in the memo, and takes the second only when the first is in use.
+    for place in range(2):
+        slot = np.uint64(
+            (int(small) + int(large) * (40503 + 977 * place) + int(rows) * (7919 + place)) & (len(memo) - 1)
+        )
+        found = memo[slot, 0] == small and memo[slot, 1] == large and memo[slot, 2] == rows
+        if found or memo[slot, 0] == 0:
+            break
+    if not found:
+        memo[slot, 0], memo[slot, 1], memo[slot, 2], memo[slot, 3] = small, large, rows, _summed(small, large, rows)
     return float(memo[slot, 3] if a * b == small * large else memo[slot, 3] * a * b / (small * large))
 
 
@@ -95,7 +102,7 @@ def _of_margins(left: Array, right: Array, totals: Array, memo: Array) -> float:
 def _memo() -> Array:
     """Margins repeat from table to table, so each thread remembers the cells that it has summed."""
     if not hasattr(_local, "memo"):
-        _local.memo = np.zeros((2**16, 4))
+        _local.memo = np.zeros((2**17, 4))
     return cast(Array, _local.memo)
 
 

@@ -15,6 +15,7 @@ from mutua.tables import binning
 from mutua.tables.blocks import Block
 from mutua.tables.columns import Column, Labels, Numbers, Raw
 from mutua.tables.frames import Parts
+from mutua.tables.sorting import sorted_values, sorting_order
 
 MOST_CATEGORIES = 20
 _TILE_BYTES = 2**20
@@ -130,15 +131,9 @@ def _encode_numbers(
     books, facts = np.empty((len(names), 3, min(len(raw), 256))), np.zeros((len(names), 4), np.int64)
     tile = _contiguous(values)
     binning.encode_small(tile, block.weights, codes, books, facts)
-    if not facts[:, binning.SIZE].all():
-        if len(names) == 1:
-            tile = values  # frees the copy of a long column before it is sorted
-        _find_ranges(tile, block.weights, books, facts)
-        for i in np.flatnonzero(facts[:, binning.SIZE] < 0).tolist():
-            facts[i, binning.SIZE] *= -1
-            assign_ranges(
-                tile[i], books[i, binning.LOWS, : facts[i, binning.SIZE] - facts[i, binning.MISSING]], codes[i]
-            )
+    if len(names) == 1:
+        tile = values  # frees the copy of a long column before it is sorted
+    _encode_ranges(tile, block.weights, codes, books, facts)
     columns = []
     for i, (name, fact) in enumerate(zip(names, facts.tolist())):
         column = column_of(name, raw, books[i], fact, is_numeric(raw, fact[binning.DISTINCT], rows, kinds.get(name)))
@@ -167,14 +162,14 @@ def column_of(name: str, raw: Numbers, book: Array, facts: Sequence[int], numeri
     )
 
 
-def _find_ranges(tile: Array, weights: Array, books: Array, facts: Array) -> None:
-    if len(weights):
-        order = tile.argsort(axis=1)
-        binning.find_ranges(np.take_along_axis(tile, order, 1).astype(np.float64, "C"), weights[order], books, facts)
-    else:
-        ordered = tile.astype(np.float64, order="C")
-        ordered.sort(axis=1)
-        binning.find_ranges(ordered, np.empty((1, 0)), books, facts)
+def _encode_ranges(tile: Array, weights: Array, codes: Array, books: Array, facts: Array) -> None:
+    for i in np.flatnonzero(facts[:, binning.SIZE] == 0).tolist():
+        if len(weights):
+            order = sorting_order(tile[i])
+            binning.find_ranges(tile[i][order].astype(np.float64), weights[order], books[i], facts[i])
+        else:
+            binning.find_ranges(sorted_values(tile[i]), weights, books[i], facts[i])
+        assign_ranges(tile[i], books[i, binning.LOWS, : facts[i, binning.SIZE] - facts[i, binning.MISSING]], codes[i])
 
 
 def assign_ranges(values: Array, lows: Array, codes: Array) -> None:

@@ -31,10 +31,12 @@ def estimate(rows: Rows, xs: Sequence[Names], y: Names, given: Names) -> Array:
     y_key, z_key = Key.of(rows, y), Key.of(rows, given)
     others, room = y_key.size * z_key.size, max(2**16, min(rows.size.stored, _MOST_CELLS))
 
+    # Two numbers within many small strata are better pooled by the neighbours than climbed stratum by stratum.
+    thin = y_ordered and z_key.size > max(4, rows.size.effective / 200)
     dense, rest = list[int](), list[int]()
     for i, x in enumerate(xs):
         column = columns[x[0]] if len(x) == 1 else None
-        fits = column and column.counted and column.size <= 256 and not (column.numeric and x == y)
+        fits = column and column.counted and column.size <= 256 and not (column.numeric and (x == y or thin))
         most = _MOST_CELLS if y_ordered or (column and column.numeric) else room
         (dense if column and fits and column.size * others <= most else rest).append(i)
     if dense:
@@ -68,10 +70,12 @@ def _countable(rows: Rows, names: Names) -> bool:
 
 
 def _resolved(ladder: Array, neighbours: Array) -> Array:
-    """Where the grid was too coarse, the neighbours see further, unless they too are out of rows."""
-    if math.isinf(neighbours[e.HIGH]) and neighbours[e.VALUE] < ladder[e.LOW]:
-        neighbours[[e.VALUE, e.LOW]] = ladder[e.LOW]
-    ladder[[e.VALUE, e.LOW, e.HIGH, e.METHOD]] = neighbours[[e.VALUE, e.LOW, e.HIGH, e.METHOD]]
+    """Where the grid was too coarse, the neighbours may see further. If they do not, the two err in different ways."""
+    amounts = [e.VALUE, e.LOW, e.HIGH]
+    if not (neighbours[e.GAUSSIAN] == 1 or neighbours[e.VALUE] > ladder[e.HIGH]):
+        both = np.array([ladder, neighbours])
+        neighbours[amounts] = both[:, e.VALUE].mean(), both[:, e.LOW].min(), both[:, e.HIGH].max()
+    ladder[[*amounts, e.METHOD]] = neighbours[[*amounts, e.METHOD]]
     return ladder
 
 

@@ -15,7 +15,8 @@ from mutua.tables.special import log_chi2_tail
 
 Z95 = 1.959963984540054
 # The columns of an array of estimates. SURPRISE is a log p that allows for thin tables, so it always exists.
-VALUE, LOW, HIGH, CHANCE, ENTROPY_X, ENTROPY_Y, FREEDOM, LOG10_P, SURPRISE, METHOD, FIELDS = range(11)
+# GAUSSIAN is 1 where the neighbours found nothing beyond a Gaussian.
+VALUE, LOW, HIGH, CHANCE, ENTROPY_X, ENTROPY_Y, FREEDOM, LOG10_P, SURPRISE, METHOD, GAUSSIAN, FIELDS = range(12)
 METHODS = ("plug-in", "rank ladder", "nearest neighbours")
 PLUG_IN, LADDER, NEIGHBOURS = range(3)
 UNRESOLVED = -1
@@ -113,7 +114,10 @@ def _finish(
             ladder = climbed[t]
             value = min(value + max(ladder[forecast.INFORMATION], 0.0), most)
             variance += ladder[forecast.POINTWISE_VARIANCE]
-            noise, predicted = (noise + 1.5 * ladder[forecast.NOISE] ** 2 + 3 / rows**2, ladder[forecast.PREDICTED])
+            noise, predicted = (
+                noise + 1.5 * ladder[forecast.NOISE] ** 2 + (2 + shapes[t, 0]) / rows**2,
+                ladder[forecast.PREDICTED],
+            )
             # What could hide below the noise of the first rungs.
             hidden = (
                 (6.0 if ordered[t, 0] and ordered[t, 1] else 2.0)

@@ -52,6 +52,8 @@ def estimate_by_neighbours(block: Block, sides: Sequence[Sequence[Column]], repe
     z, weights = z.take(kept), weights[kept]
     each = views(x.take(kept), y.take(kept), correlations, free)
     best = max((_corrected(*view, z, weights, queries) for view in each), key=lambda found: found.value)
+    if len(each) > 1 and not smooth:  # the best of several views, on axes fitted to these rows, is a little lucky
+        best.value -= 0.5 * best.error + dimensions / free
 
     lost = sum(lost_to_ranks(rho**2, free) for rho in correlations) * smooth
     gaussian = max(gaussian_information(correlations) - pairs / (2 * free) + lost, 0.0) * smooth
@@ -63,15 +65,20 @@ def estimate_by_neighbours(block: Block, sides: Sequence[Sequence[Column]], repe
     value, error = min(max(gaussian + beyond, 0.0), most), math.hypot(1.2 * best.error, lost / 2)
     if smooth and abs(beyond) < noise:
         sampling = (correlations**2).sum() / free + pairs / (2 * free**2)
-        error = math.sqrt(sampling + (lost / 2) ** 2) + abs(beyond) / 2 + max(-gap, 0.0) / 3 * conditional
+        error = math.sqrt(sampling + (lost / 2) ** 2) + abs(beyond) / 2
+    # A trend in z that the broken lines missed would be in the Gaussian's value, and not in the neighbours'.
+    low = min(value - e.Z95 * error, best.value + lost - 1.5 * best.error if len(z.points) else value)
     # Neighbours smooth over fine structure, the more so in many dimensions, in tight links and in small groups.
     missed = (0.03 + 0.06 * max(dimensions - 2, 0)) * max(beyond, 0.0) + 0.05 * max(value - most + 3.5, 0.0) ** 2
     missed += 6 * (best.groups - 1) * math.expm1(min(value, 1.0)) / len(kept) * (not smooth)
 
     out = np.full(e.FIELDS, math.nan)
-    out[[e.VALUE, e.LOW, e.CHANCE, e.METHOD]] = value, max(value - e.Z95 * error, 0.0), 0.0, e.NEIGHBOURS
+    out[[e.VALUE, e.LOW, e.CHANCE, e.METHOD]] = value, max(low, 0.0), 0.0, e.NEIGHBOURS
     out[e.HIGH] = math.inf if best.crowded else value + e.Z95 * max(error, 0.6 * best.error) + missed
-    out[e.SURPRISE] = -0.5 * (value / max(error, 1e-12)) ** 2
+    out[e.SURPRISE], out[e.GAUSSIAN] = (
+        -0.5 * (value / max(error, 1e-12)) ** 2,
+        smooth and abs(beyond) < 2 * noise + 0.1 * gaussian,
+    )
     return out
 
 

@@ -11,6 +11,7 @@ from mutua.core.arrays import hashed
 from mutua.core.types import Array
 from mutua.tables.blocks import Block
 from mutua.tables.columns import Column
+from mutua.tables.sorting import sorting_order
 
 _MOST_ROWS = 2_000_000
 
@@ -45,7 +46,7 @@ class Side:
 
 def normal_scores(values: Array, weights: Array) -> tuple[Array, float]:
     """The normal quantile of each value's mid-rank, and the chance that two rows tie."""
-    order = np.argsort(values)
+    order = sorting_order(values)
     ordered, shares = values[order], weights[order] / weights.sum()
     starts = np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1])))
     tied = np.add.reduceat(shares, starts) if len(starts) < len(values) else shares

@@ -11,6 +11,7 @@ from mutua.core.types import Array, Kind
 from mutua.tables import binning
 from mutua.tables.columns import Column, Labels, Numbers, Raw
 from mutua.tables.encoding import column_of, is_numeric, tidy_labels
+from mutua.tables.sorting import sorted_values, sorting_order
 
 MOST_LABELS, _WITNESSES = 300_000, 4096
 
@@ -43,11 +44,10 @@ class NumberSketch:
     def of(cls, raw: Numbers, weights: Array, most: int) -> Self:
         values = raw.values[0].astype(np.float64) + (0.0 + raw.origin)
         if len(weights):
-            order = np.argsort(values)
+            order = sorting_order(values)
             values, weights = values[order], weights[order]
         else:
-            values.sort()
-            weights = np.ones(len(values))
+            values, weights = sorted_values(values), np.ones(len(values))
         present = int(np.searchsorted(values, np.nan))
         whole = bool((np.rint(values[:present]) == values[:present]).all())
         values, absent, weights = values[:present], float(weights[present:].sum()), weights[:present]
@@ -96,12 +96,12 @@ class NumberSketch:
     def column(self, name: str, rows: int, declared: Kind | None) -> Column:
         values, weights = self._unpooled()
         values, weights = np.append(values, np.nan), np.append(weights, self.absent)
-        books, facts = np.empty((1, 3, 256)), np.zeros((1, 4), np.int64)
-        binning.find_ranges(values[None], weights[None], books, facts)
-        size, distinct, missing, _ = np.abs(facts[0]).tolist()
+        books, facts = np.empty((3, 256)), np.zeros(4, np.int64)
+        binning.find_ranges(values, weights, books, facts)
+        size, distinct, missing, _ = facts.tolist()
         distinct = round(self.weights.sum()) if self.dropped_bits and self.untied else distinct
         numeric = is_numeric(self.sample, distinct, rows, declared)
-        column = column_of(name, self.sample, books[0], (size, distinct, missing, self.whole), numeric)
+        column = column_of(name, self.sample, books, (size, distinct, missing, self.whole), numeric)
         if numeric or distinct == size - missing:
             return column
         if self.dropped_bits:
