@@ -78,6 +78,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for name in "asia", "pigs":
             path, page = SHARED / f"data/networks/{name}.bif.gz", Path(folder) / "page.html"
+            mutua.relationship_report(path)  # loads the compiled code
             analysis, report = seconds(partial(mutua.relationship_report, path))
             saving = seconds(partial(mutua.save, report, page), 3)[0]
             whole = seconds(partial(python, "-m", "mutua", "relationships", path, "-o", page), 5)[0]

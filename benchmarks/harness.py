@@ -57,9 +57,16 @@ def heading(title):
 def compare(name, ours, peers, difference, allowed):
     """`peers` maps names to jobs. `difference` takes our answer and the fastest peer's. Returns the ratio."""
     ours()  # loads the compiled code
-    (theirs, answer), fastest = min(
-        ((seconds(job), peer) for peer, job in peers.items()), key=lambda found: found[0][0]
-    )
+    timed = {}
+    for peer, job in peers.items():
+        try:
+            timed[peer] = seconds(job)
+        except Exception as error:  # pyAgrum raises nothing more exact
+            if "bad_alloc" not in str(error):
+                raise
+            print(f"{name}: {peer} ran out of memory", flush=True)
+    fastest = min(timed, key=lambda peer: timed[peer][0])
+    theirs, answer = timed[fastest]
     return report(name, ours, theirs, fastest, lambda mine: difference(mine, answer), allowed)
 
 

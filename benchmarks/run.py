@@ -12,6 +12,7 @@ SUITES = {
     "oracle": "networks.oracle",
     "tables": "tables.main",
     "shapes": "tables.shapes",
+    "praznik": "praznik.main",
     "accuracy": "accuracy.main",
     "mixtures": "mixtures.main",
     "grid": "grid.main",
