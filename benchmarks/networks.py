@@ -87,11 +87,27 @@ def reading():
                 compare(path.name, partial(mutua.read, path), peers, lambda a, b: abs(len(a.variables) - b.size()), 0)
 
 
+def exact_model(path, network):
+    """pyAgrum's reader refuses some state names, such as Asy/Patch. Such a model is built from our tables."""
+    try:
+        return peer.load_exact(path)
+    except peer.gum.FatalError:
+        model = peer.gum.BayesNet()
+    for name, states in network.states.items():
+        model.add(peer.gum.LabelizedVariable(name, "", list(states)))
+    for name, parents in network.parents.items():
+        for parent in reversed(parents):
+            model.addArc(parent, name)
+        model.cpt(name).fillWith(network.table(name).ravel().tolist())
+    return model
+
+
 def oracle():
     print("\nRandom targets and evidence against pyAgrum: the largest difference in bits")
     random = np.random.default_rng(7)
     for path in sorted((SHARED / "data/networks").glob("*.gz")):
-        network, model, worst = mutua.read(path), peer.load_exact(path), 0.0
+        network, worst = mutua.read(path), 0.0
+        model = exact_model(path, network)
         engine = VE if path.name.startswith(("munin1", "link", "water")) else SS
         for draw in range(1 if path.stat().st_size > 9200 else 4):
             target, *seen = random.choice(network.variables, 3, replace=False).tolist()

@@ -106,14 +106,14 @@ def cautions(rows: Rows, names: Names) -> list[str]:
 
 def _missing_code(column: Column) -> float | None:
     """An extreme value that is round or repeated, and further from the next than the data's own spread explains."""
-    lows, highs, weights = column.lows, column.highs, column.weights[: len(column.lows)]
-    gaps = lows[1] - highs[0], lows[-1] - highs[-2]
-    for end, gap in zip((0, -1), gaps):
-        code = float(lows[end])
-        nines = set(f"{abs(code):g}") - {"."} == {"9"}
-        if code != highs[end] or not math.isfinite(code) or not (nines or code == round(code)) or code == 0 or gap <= 1:
+    lows, highs = column.lows, column.highs
+    for end, gap in (0, lows.item(1) - highs.item(0)), (-1, lows.item(-1) - highs.item(-2)):
+        if gap <= 1 or (code := lows.item(end)) != highs[end] or code == 0 or not math.isfinite(code):
             continue
-        rest = slice(1, None) if end == 0 else slice(-1)
+        nines = set(f"{abs(code):g}") - {"."} == {"9"}
+        if not (nines or code == round(code)):
+            continue
+        rest, weights = slice(1, None) if end == 0 else slice(-1), column.weights[: len(lows)]
         low, high = lows[rest][0], highs[rest][-1]
         quartile = lows[rest][np.searchsorted(np.cumsum(weights[rest]), weights[rest].sum() / 4)] - low
         against_sign = code < 0 <= low and gap > quartile / 4 and (code != -1 or low >= 2)
@@ -163,10 +163,11 @@ def _duplicates(rows: Rows, names: Names, values: Array, useless: set[str]) -> I
     """Copies have the same information and the same margin, so only such columns need their rows compared."""
     _, group, sizes = np.unique(values.round(10), return_inverse=True, return_counts=True)
     alike = defaultdict(list)
-    for i in np.flatnonzero(sizes[group] > 1).tolist():
+    tied = np.flatnonzero(sizes[group] > 1)
+    for i, value in zip(tied.tolist(), group[tied].tolist()):
         if names[i] not in useless:
             column = rows.columns[names[i]]
-            alike[group[i], column.numeric, *sorted(column.weights.tolist())].append(column)
+            alike[value, column.numeric, *sorted(column.weights.tolist())].append(column)
     suspects = [(kind, column) for kind, columns in alike.items() if len(columns) > 1 for column in columns]
     if suspects:
         columns = [column for _, column in suspects]

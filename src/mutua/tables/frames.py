@@ -93,9 +93,9 @@ def parts_of(data: Any) -> Parts:
 
 def _work(column: Any) -> float:
     """Only long columns that are not yet numbers take time to convert."""
-    if getattr(getattr(column, "dtype", None), "kind", "O") in "biuf" or isinstance(column, list | tuple):
+    if (rows := operator.length_hint(column)) <= 20_000 or isinstance(column, list | tuple):
         return 0.0
-    return 5.0 * rows if (rows := operator.length_hint(column)) > 20_000 else 0.0
+    return 0.0 if getattr(getattr(column, "dtype", None), "kind", "O") in "biuf" else 5.0 * rows
 
 
 def check_width(columns: int) -> None:
