@@ -65,6 +65,15 @@ def test_arcs_are_as_wide_as_they_are_informative_and_run_downwards(asia):
         plot(report, labels=["colour"])
 
 
+def test_a_forests_arcs_show_what_exceeds_chance():
+    # Each label fixes the group, so the plug-in value is all of its entropy, but half of that is chance.
+    labels = np.repeat(np.arange(300), 2)
+    report = mutua.relationship_report({"label": labels.astype(str), "group": labels % 2})
+    (arc,) = report.rows
+    assert (arc.mi, arc.chance) == pytest.approx((1.0, 0.5), abs=0.002)
+    assert [text.get_text() for text in drawn(plot(report, labels=["mi"]), "label")] == [f"{1 - arc.chance:.3f}"]
+
+
 @pytest.mark.parametrize("nodes", [3, 20, 300])
 def test_no_label_of_a_network_is_overlapped_or_clipped(nodes):
     report = mutua.relationship_report(random_network(1, nodes, most_parents=2, zeros=0))

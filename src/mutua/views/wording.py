@@ -89,7 +89,7 @@ def finding(result: Result) -> str:
             return _target_finding(result)
         case RelationshipReport() if result.rows:
             arc = result.rows[0]
-            return f"The strongest link is from {arc.parent} to {arc.child}{conditions(result.evidence)}"
+            return f"The strongest link is between {arc.parent} and {arc.child}{conditions(result.evidence)}"
         case RelationshipReport():
             return "No two variables are related"
         case InformationMatrix():

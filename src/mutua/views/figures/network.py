@@ -89,14 +89,14 @@ def draw(report: RelationshipReport, ax: Axes, labels: Sequence[str] | None, fit
             zorder=4,
             gid=f"node-{places[name]}",
         )
-    widest = max(arc.mi for arc in arcs) or 1.0
+    widest = max(map(_excess, arcs)) or 1.0
     for arc, way in zip(arcs, ways):
         _arrow(
             ax,
             way,
             halves[numbers[arc.parent]],
             halves[numbers[arc.child]],
-            0.6 + 5 * arc.mi / widest,
+            0.6 + 5 * _excess(arc) / widest,
             scale,
             f"arc-{report.rows.index(arc)}",
         )
@@ -120,7 +120,8 @@ def draw(report: RelationshipReport, ax: Axes, labels: Sequence[str] | None, fit
             zorder=3,
             gid=f"label-{i}",
         )
-    key = "; ".join(LABELS[label] + f" in {report.unit}" * (label in ("mi", "force")) for label in chosen)
+    unit = f"{' beyond chance' * any(arc.chance for arc in arcs)} in {report.unit}"
+    key = "; ".join(LABELS[label] + unit * (label in ("mi", "force")) for label in chosen)
     left_out = (
         f"{len(report.rows) - len(arcs):,} of {len(report.rows):,} arcs are left out; the strongest are shown."
         * (len(arcs) < len(report.rows))
@@ -161,8 +162,13 @@ def _node_text(name: str, state: str | None) -> str:
     return wrapped(name, 16) + ("" if state is None else f"\n= {short(state, 14)}")
 
 
+def _excess(arc: ArcRow) -> float:
+    return max(arc.mi - arc.chance, 0.0)
+
+
 def _arc_text(arc: ArcRow, chosen: Sequence[str]) -> str:
-    amounts = [f"{getattr(arc, label):.3f}" for label in chosen if label in ("mi", "force")]
+    values = {"mi": _excess(arc), "force": arc.force}
+    amounts = [f"{values[label]:.3f}" for label in chosen if label in values]
     marks = {"child_relative": "↓", "parent_relative": "↑"}
     shares = [
         marks[label] + percent(getattr(arc, label), 0)
