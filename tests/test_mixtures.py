@@ -292,3 +292,16 @@ def test_serial_numbers_are_not_fitted_and_labels_can_be_compared():
 def test_a_component_very_far_away_does_not_blur_the_others():
     found = separation(Mixture([0.4, 0.3, 0.3], [[1e17, 0], [0, 0], [2, 0]], [np.eye(2)] * 3))
     assert found.value == pytest.approx(h(4, 6) * math.log(2) + 0.6 * CHANNEL_NATS, abs=4e-4)
+
+
+def test_agreement_is_with_the_named_column_on_the_rows_that_have_it():
+    random = np.random.default_rng(0)
+    side = np.arange(400) % 2
+    partly = np.where(np.arange(400) < 200, np.array(["left", "right"])[side], None)
+    data = {"v": 20 * side + random.normal(size=400), "component": random.choice(["a", "b"], 400), "partly": partly}
+    fit = Mixture.fit(data, 2)
+    assert mixture_report(fit, data, against="component").agreement.low == 0
+    report = mixture_report(fit, data, against="partly")
+    assert (report.agreement.mi, report.agreement.entropy_y) == pytest.approx((1, 1))
+    assert "0: left (100%); 1: right (100%)" in report.notes[-1]
+    assert "200" in report.notes[-2]

@@ -100,7 +100,8 @@ def test_codes_follow_the_values_and_never_part_a_tie(seed, rows, decimals):
 def test_the_ladder_adds_up_to_the_plug_in_value_when_counts_are_huge(seed):
     table = (np.random.default_rng(seed).random((2, 9, 7)) ** 3 * 1e12).round()
     joints, out = Joints.of(table), np.zeros((1, forecast.OUTPUTS))
-    climb(joints.cells, np.empty(0), joints.starts, joints.shapes, np.array([[9, 7]]), out)
+    climb(joints.cells, np.empty(0), joints.starts, joints.shapes, np.array([[9, 7]]), np.array([True]), out)
+    assert out[0, forecast.CEILING] == pytest.approx(out[0, forecast.INFORMATION], abs=1e-6)
     plug_in = mutua.mutual_information("y", "z", "x", source=mutua.Joint(table), unit="nats").value
     assert out[0, forecast.INFORMATION] == pytest.approx(plug_in, abs=1e-6)
 

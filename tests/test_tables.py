@@ -396,3 +396,19 @@ def test_times_of_every_type_are_numeric_and_values_can_be_observed():
         assert {table.kind(name) for name in table.others("dose")} == {"numeric"}
         assert len(table.observe({"day": pd.Timestamp("2020-01-02"), "dose": 0.1})) == 12
     assert len(Table({"spend": np.r_[np.zeros(500), np.arange(500) + 1]}).observe({"spend": 0})) == 500
+
+
+@pytest.mark.parametrize("rows", [1000, 5000])
+@pytest.mark.parametrize(("values", "others"), [(30, 3), (64, 2), (120, 3), (25, 25)])
+def test_tied_numbers_with_no_trend_are_not_overstated(rows, values, others):
+    """Such as dates or shop numbers, where each value has an effect of its own."""
+    random = np.random.default_rng(values)
+    joint = random.dirichlet([0.5 if others < 5 else 0.1] * others, values) / values
+    truth, found = mutua.mutual_information("x", "y", source=mutua.Joint(joint)).value, []
+    for _ in range(40):
+        x, y = np.divmod(random.choice(joint.size, rows, p=joint.ravel()), others)
+        found.append(mutua.mutual_information(x, y))
+    error = np.mean([info.value for info in found]) - truth
+    assert error < 0.04
+    assert error > -0.04 or rows < 5 * joint.size  # the manual's limit: with fewer rows to a cell, it reads low
+    assert np.mean([info.low <= truth <= info.high for info in found]) >= 0.85

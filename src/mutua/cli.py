@@ -42,7 +42,9 @@ Target = Annotated[str, _option("The variable to learn about. Several are taken 
 @Parameter(name="*")
 @dataclass
 class Options:
-    observe: Annotated[list[str], _option("NAME=STATE: condition on this. Repeatable.")] = field(default_factory=list)
+    observe: Annotated[list[str], _option("NAME=STATE: condition on this. Give --observe again for each.")] = field(
+        default_factory=list
+    )
     given: Annotated[list[str], _option("Average over this variable (target and pair). Repeatable.")] = field(
         default_factory=list
     )

@@ -1,6 +1,7 @@
 """How well a mixture's components separate."""
 
 import math
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from mutua.analyses.pair import decomposition
 from mutua.analyses.shared import optional, optionals, shares
+from mutua.analyses.target import target_report
 from mutua.core.errors import InputError
 from mutua.core.results import CoordinateRow, Decomposition, MixturePicture, MixtureReport, OverlapRow
 from mutua.core.threads import progress
@@ -19,6 +21,7 @@ from mutua.mixtures.gaussians import Gaussians
 from mutua.mixtures.mixture import COMPONENT, Mixture
 from mutua.mixtures.points import Points
 from mutua.tables.columns import Labels
+from mutua.tables.frames import unique_names
 from mutua.tables.table import Table
 
 _MOST_OVERLAPS, _MOST_POINTS = 300, 3_000
@@ -51,9 +54,11 @@ def mixture_report(
         found = Points.of(table, _columns_for(known, table), compared)
         points, notes = found.values, notes + [note for note in found.notes if note not in notes]
         bic, bic_of_one = fitting.bic(gaussians, points), _bic_of_one(found)
-        agreement = _agreement(known, found, compared[0], unit) if compared else None
+        if compared:
+            agreement = _agreement(known, found, compared[0], unit)
+            notes += agreement.notes
     elif against is not None:
-        raise InputError("To compare the components with a column, pass the data too.")
+        raise InputError("To compare the components with a column, the rows are needed, and a fit does not hold them.")
     if len(gaussians.weights) == 1:
         notes.append("There is one component, so there is nothing to separate.")
     elif points is None or bic is None or bic_of_one is None:
@@ -110,9 +115,16 @@ def _bic_of_one(points: Points) -> float | None:
 
 
 def _agreement(mixture: Mixture, points: Points, name: str, unit: Unit) -> Decomposition:
+    """On the rows that have a value of `name`. Its notes say which value goes with which component."""
     assigned = Labels(fitting.likeliest(mixture.gaussians, points.values), list(map(str, mixture.occurring)))
-    table = Table.borrowing({COMPONENT: assigned, name: points.column(name)})
-    return decomposition(table, (COMPONENT,), (name,), table.terms((COMPONENT,), (name,), None), unit)
+    name, likeliest = unique_names([name, "the likeliest component"])
+    table = Table.borrowing({likeliest: assigned, name: points.column(name)}).for_target((name,))
+    pair = decomposition(table, (likeliest,), (name,), table.terms((likeliest,), (name,), None), unit)
+    if table.rows.columns[likeliest].size == 1:
+        return pair
+    states = target_report(table, likeliest).states
+    modes = [f"{part}: {row.mode} ({row.mode_probability:.0%})" for part, (row,) in list(states.items())[:30]]
+    return replace(pair, notes=(*pair.notes, f"The commonest {name} in each component. {'; '.join(modes)}."))
 
 
 def _overlaps(mixture: Mixture) -> tuple[OverlapRow, ...]:

@@ -22,9 +22,8 @@ class NetworkSearch(Search):
         self.network = network
         self.blanket = set[str]().union(*(family for family in families if not family.isdisjoint(target)))
         self.blanket -= {*target, *network.evidence}
-        if (tests := network.others(*set(network.variables) - set(network.observable))) and set(candidates) - set(
-            tests
-        ):
+        tests = [name for name in network.observable if name not in network.evidence]
+        if tests and set(candidates) - set(tests):
             self.notes.append(
                 f"The file marks {listing(tests)} as observations. Name them as candidates to pick only those."
             )

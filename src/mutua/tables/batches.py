@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,8 +20,15 @@ _BATCH_CELLS, _PASS_CELLS = 2**18, 2**23
 R = TypeVar("R")
 Counter = Callable[[Block, Array], Joints]
 """Counts a batch of tables in a block, with the given weights."""
-Batch = tuple[Counter, Array, Array]
-"""A counter, its tables' shapes, and how many states of each one's x and y are ranges of numbers."""
+
+
+class Batch(NamedTuple):
+    counter: Counter
+    shapes: Array
+    ordered: Array
+    """How many states of each table's x and y are ranges of numbers."""
+    lossless: Array
+    """For each table, whether every such range is a single value."""
 
 
 def _count_against(
@@ -44,13 +51,17 @@ def batches_against(rows: Rows, names: Sequence[str], y: Key, z: Key, y_ordered:
     shapes, ordered = np.empty((len(names), 3), np.int64), np.empty((len(names), 2), np.int64)
     shapes[:, 0], shapes[:, 1], shapes[:, 2] = z.size, [rows.columns[name].size for name in names], y.size
     ordered[:, 0], ordered[:, 1] = [rows.columns[name].ordered for name in names], y_ordered
+    lossless = np.array([rows.columns[name].lossless for name in names])
+    lossless &= all(rows.columns[name].lossless for name in y.names)
     # A table in memory has one block, so the joint codes of y and z are made once for all batches.
     shared = {} if rows.streamed else rows.fold((), lambda block: {id(block): _right_side([z, y], block)})
     work = shapes.prod(axis=1) * 10 + rows.size.stored / 4
     step = min(max(work.sum() / (2 * thread_count()), 3e5), 10.0 * _BATCH_CELLS)
     starts = [0, *(np.flatnonzero(np.diff(np.cumsum(work) // step)) + 1).tolist()] if work.sum() > step else [0]
     return [
-        (partial(_count_against, names[a:b], [z, y], shapes[a:b], shared), shapes[a:b], ordered[a:b])
+        Batch(
+            partial(_count_against, names[a:b], [z, y], shapes[a:b], shared), shapes[a:b], ordered[a:b], lossless[a:b]
+        )
         for a, b in zip(starts, [*starts[1:], len(names)])
     ]
 
@@ -64,17 +75,16 @@ def estimate_against(rows: Rows, names: Sequence[str], y: Key, z: Key, y_ordered
 
 
 def estimate_batch(rows: Rows, tests: bool, batch: Batch, counts: list[Array]) -> Array:
-    _, shapes, ordered = batch
     if rows.size.survey:
         counts = [cells * rows.size.scale ** (power + 1) for power, cells in enumerate(counts)]
     squares = counts[1] if len(counts) > 1 else np.empty(0)
-    return e.estimate_tables(Joints.over(counts[0], shapes), squares, ordered, rows.size.effective, tests)
+    joints = Joints.over(counts[0], batch.shapes)
+    return e.estimate_tables(joints, squares, batch.ordered, batch.lossless, rows.size.effective, tests)
 
 
 def _count_batch(batch: Batch, survey: bool, block: Block) -> list[Array]:
-    counter, _, ordered = batch
-    powers = (block.weights, block.weights**2) if survey and ordered.any() else (block.weights,)
-    return [counter(block, weights).cells for weights in powers]
+    powers = (block.weights, block.weights**2) if survey and batch.ordered.any() else (block.weights,)
+    return [batch.counter(block, weights).cells for weights in powers]
 
 
 def _count_batches(batches: Sequence[Batch], survey: bool, block: Block) -> list[list[Array]]:
@@ -89,10 +99,10 @@ def run_batches(
     rows: Rows, names: Sequence[str], batches: Sequence[Batch], finish: Callable[[int, list[Array]], R]
 ) -> list[R]:
     """`finish` of each batch's number and counts. A stream is read once for as many batches as memory allows."""
-    survey, cells = rows.size.survey, [int(shapes.prod(axis=1).sum()) for _, shapes, _ in batches]
+    survey, cells = rows.size.survey, [int(batch.shapes.prod(axis=1).sum()) for batch in batches]
     if not rows.streamed:
         work = 10.0 * sum(cells) + sum(
-            len(shapes) * (rows.size.stored / 4 + 2e4 * ordered.any()) for _, shapes, ordered in batches
+            len(batch.shapes) * (rows.size.stored / 4 + 2e4 * batch.ordered.any()) for batch in batches
         )
         return parallel(
             lambda i: finish(i, rows.fold(names, partial(_count_batch, batches[i], survey))),

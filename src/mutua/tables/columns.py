@@ -92,6 +92,11 @@ class Column:
         self.size = len(self.weights)
         self.ordered = self.size - self.missing if self.numeric else 0
 
+    @property
+    def lossless(self) -> bool:
+        """Whether each code stands for one value, and not for a range of them."""
+        return not self.numeric or self.distinct <= self.ordered
+
     def show(self, value: float, digits: int = 15) -> str:
         if self.style == "boolean":
             return str(bool(value))

@@ -22,15 +22,16 @@ PLUG_IN, LADDER, NEIGHBOURS = range(3)
 UNRESOLVED = -1
 
 
-def estimate_tables(joints: Joints, squares: Array, ordered: Array, rows: float, tests: bool = True) -> Array:
+def estimate_tables(joints: Joints, squares: Array, ordered: Array, lossless: Array, rows: float, tests: bool) -> Array:
     """A row of estimates for each table. Weights are scaled to `rows`, the effective number of them.
 
-    ordered[t] is how many of the first states of x and of y are ranges of numbers. METHOD is UNRESOLVED where
-    the dependence is too strong for the grid. Without `tests`, only VALUE, CHANCE and METHOD can be relied on.
+    ordered[t] is how many of the first states of x and of y are ranges of numbers, and lossless[t] says that each is a
+    single value. METHOD is UNRESOLVED where the dependence is too strong for the grid. Without `tests`, only VALUE,
+    CHANCE and METHOD can be relied on.
     """
     climbed = np.zeros((len(ordered) if ordered.any() else 0, forecast.OUTPUTS))
     if len(climbed):
-        climb(joints.cells, squares, joints.starts, joints.shapes, ordered, climbed)
+        climb(joints.cells, squares, joints.starts, joints.shapes, ordered, lossless, climbed)
         shapes = joints.shapes.copy()
         shapes[:, 1:] -= np.maximum(ordered - 1, 0)
         fine, joints = joints, Joints.zeros(shapes)
@@ -113,10 +114,15 @@ def _finish(
         if numeric:
             ladder = climbed[t]
             value = min(value + max(ladder[forecast.INFORMATION], 0.0), most)
+            cut = max(value - max(ladder[forecast.CEILING], 0.0) - chance, 0.0)
+            # Below the floor, the ladder has missed effects that change from one value to the next.
+            under, between = ladder[forecast.FLOOR] - value, ladder[forecast.CEILING] - ladder[forecast.FLOOR]
+            lift = min(under + min(4 * under, 0.7 * between), most - value) if under > 0 else 0.0
+            value += lift - cut
             variance += ladder[forecast.POINTWISE_VARIANCE]
             noise, predicted = (
                 noise + 1.5 * ladder[forecast.NOISE] ** 2 + (2 + shapes[t, 0]) / rows**2,
-                ladder[forecast.PREDICTED],
+                max(ladder[forecast.PREDICTED] - cut, lift),
             )
             # What could hide below the noise of the first rungs.
             hidden = (
@@ -126,7 +132,7 @@ def _finish(
             )
             surprise = min(min(surprise, ladder[forecast.LOG_P]) + math.log(1.0 + (freedom > 0)), 0.0)
             log_p, freedom = surprise if dense else math.nan, math.nan
-            method = UNRESOLVED if ladder[forecast.UNRESOLVED] and value < 0.98 * most else LADDER
+            method = UNRESOLVED if ladder[forecast.UNRESOLVED] and value < 0.98 * most and not cut else LADDER
         out[t, VALUE], out[t, CHANCE], out[t, METHOD] = value, chance, method
         if not tests:
             continue

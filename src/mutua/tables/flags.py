@@ -108,7 +108,7 @@ def _missing_code(column: Column) -> float | None:
     """An extreme value that is round or repeated, and further from the next than the data's own spread explains."""
     lows, highs = column.lows, column.highs
     for end, gap in (0, lows.item(1) - highs.item(0)), (-1, lows.item(-1) - highs.item(-2)):
-        if gap <= 1 or (code := lows.item(end)) != highs[end] or code == 0 or not math.isfinite(code):
+        if gap <= 1 or (code := float(lows[end])) != highs[end] or code == 0 or not math.isfinite(code):
             continue
         nines = set(f"{abs(code):g}") - {"."} == {"9"}
         if not (nines or code == round(code)):

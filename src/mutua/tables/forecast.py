@@ -17,7 +17,8 @@ RUNGS = 7
 GAIN, FREEDOM, THIN, FIRST, SECOND, EMPTY, TALLIES = range(7)
 # What `forecast` writes: the information in nats; its standard deviation under independence; how much of it was
 # predicted; the variance of the pointwise information; a test's log p; and 1 where the ladder was too short.
-INFORMATION, NOISE, PREDICTED, POINTWISE_VARIANCE, LOG_P, UNRESOLVED, OUTPUTS = range(7)
+# The ladder adds FLOOR and CEILING: the least and the most that the whole table can hold.
+INFORMATION, NOISE, PREDICTED, POINTWISE_VARIANCE, LOG_P, UNRESOLVED, FLOOR, CEILING, OUTPUTS = range(9)
 
 
 @inner

@@ -11,18 +11,14 @@ import numpy as np
 
 from mutua.core.compiled import inner, kernel
 from mutua.core.types import Array
+from mutua.tables.bounds import SUMS, add_stratum, area, floor_and_ceiling
 from mutua.tables.columns import quantile_at
-from mutua.tables.forecast import EMPTY, FIRST, FREEDOM, GAIN, RUNGS, SECOND, TALLIES, THIN, forecast
+from mutua.tables.forecast import CEILING, EMPTY, FIRST, FLOOR, FREEDOM, GAIN, RUNGS, SECOND, TALLIES, THIN, forecast
 from mutua.tables.special import digamma, lost_to_ranks, mean_normal_scores
 
 # Shifting by thirds keeps the three copies of every rung as far apart as they can be.
 _CUTS = quantile_at(np.clip(np.arange(2 ** (RUNGS + 1) + 1) / 2**RUNGS - np.arange(3)[:, None] / 3, 0, 1))
 _DIGAMMA = np.concatenate(([0.0], np.cumsum([-np.euler_gamma, *(1 / np.arange(1, 2047))])))
-
-
-@inner
-def _area(sums: Array, top: int, bottom: int, left: int, right: int) -> float:
-    return float(sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left])
 
 
 @inner
@@ -81,14 +77,14 @@ def _split(sums: Array, squares: Array, below: Array, strips: Array, rows: int, 
         p = (below[0, middle] - below[0, top]) / height
         for j in range(columns):
             left, centre, right = strips[1, j, 0], strips[1, j, 1], strips[1, j, 2]
-            weight = _area(sums, top, bottom, left, right)
+            weight = area(sums, top, bottom, left, right)
             if weight <= 1e-7:
                 continue
             width = below[1, right] - below[1, left]
             q = (below[1, centre] - below[1, left]) / width
             across, along = int(p < 1), int(q < 1)
             # With survey weights, a cell counts as its own effective number of rows.
-            per_row = min(max(_area(squares, top, bottom, left, right) / weight, 1e-9), weight)
+            per_row = min(max(area(squares, top, bottom, left, right) / weight, 1e-9), weight)
             count, pointwise = weight / per_row, math.log(weight * total / (height * width))
             if count < 1.5 or not (across or along):
                 out[THIN] += weight * (across or along)
@@ -100,7 +96,7 @@ def _split(sums: Array, squares: Array, below: Array, strips: Array, rows: int, 
                 for b in range(1 + along):
                     share = (1 - p if a else p) * (1 - q if b else q)
                     upper, lower = (middle, bottom) if a else (top, middle)
-                    part = _area(sums, upper, lower, centre if b else left, right if b else centre)
+                    part = area(sums, upper, lower, centre if b else left, right if b else centre)
                     if part > 1e-7:
                         step = _log_count(part / per_row) - whole - math.log(share)
                         out[GAIN] += part * step
@@ -157,7 +153,9 @@ def _normal_bound(cells: Array, start: int, columns: int, ordered: Array, work: 
 
 
 @kernel
-def climb(cells: Array, squares: Array, starts: Array, shapes: Array, ordered: Array, out: Array) -> None:
+def climb(
+    cells: Array, squares: Array, starts: Array, shapes: Array, ordered: Array, lossless: Array, out: Array
+) -> None:
     """For each table [stratum, x, y], write to a row of `out` what the order of the values adds to their presence.
 
     ordered[t] holds how many of the first states of x and of y are ranges of numbers. With survey weights,
@@ -177,6 +175,9 @@ def climb(cells: Array, squares: Array, starts: Array, shapes: Array, ordered: A
             for i in range(TALLIES):
                 tallies[rung, i] = 0.0
         both, total, bound = ordered[table, 0] > 0 and ordered[table, 1] > 0, 0.0, 0.0
+        finest = np.empty(SUMS)
+        for i in range(SUMS):
+            finest[i] = 0.0
         for stratum in range(shapes[table, 0]):
             start = starts[table] + stratum * rows * columns
             _accumulate(cells, start, rows, columns, sums)
@@ -188,6 +189,8 @@ def climb(cells: Array, squares: Array, starts: Array, shapes: Array, ordered: A
             total += weight
             for i in range(longest):
                 below[0, i], below[1, i] = sums[min(i, rows), columns], sums[rows, min(i, columns)]
+            if lossless[table]:
+                add_stratum(sums, square_sums, finest)
             for axis in range(2):
                 _snap(below[axis], ordered[table, axis], cuts[axis])
             quiet, thin = 0, 0.0
@@ -219,3 +222,5 @@ def climb(cells: Array, squares: Array, starts: Array, shapes: Array, ordered: A
                     bound -= 0.5 * present * (math.log(1 - squared) + 1 / (present - 2))
                     bound += present * lost_to_ranks(squared, present)
         forecast(tallies, total, both, bound / total, out[table])
+        floor, ceiling = floor_and_ceiling(finest, total) if lossless[table] else (-math.inf, math.inf)
+        out[table, FLOOR], out[table, CEILING] = floor, ceiling

@@ -26,6 +26,7 @@ def all_pairs(rows: Rows, names: Names, fields: tuple[int, ...]) -> tuple[Array,
     out, used = np.empty((len(fields), len(names), len(names))), set[int]()
     small = np.flatnonzero([column.size <= 256 and column.counted for column in columns])
     sizes, ordered = np.array([(column.size, column.ordered) for column in columns]).T
+    lossless = np.array([column.lossless for column in columns])
     # Pairs that need another estimator, by their first column.
     later = {i: list(range(len(names))) for i in sorted(set(range(len(names))) - set(small.tolist()))}
 
@@ -36,7 +37,7 @@ def all_pairs(rows: Rows, names: Names, fields: tuple[int, ...]) -> tuple[Array,
         i, j = small[first][left], small[second][right]
         shapes = np.column_stack((np.ones(len(i), np.int64), sizes[i], sizes[j]))
         counter = partial(_count_tile, tuple(names[k] for k in chosen), pairs, shapes)
-        return i, j, (counter, shapes, np.column_stack((ordered[i], ordered[j])))
+        return i, j, Batch(counter, shapes, np.column_stack((ordered[i], ordered[j])), lossless[i] & lossless[j])
 
     def finish(tile: tuple[Array, Array, Batch], counts: list[Array]) -> None:
         i, j, counted = tile

@@ -343,7 +343,7 @@ def _mixture(report: MixtureReport, summary: Summary, most_rows: int) -> None:
         f"telling {report.effective_components:.2f} equally common clusters apart."
     ]
     if report.agreement:
-        summary.facts.append(f"Each row's likeliest {pair_finding(report.agreement)}.")
+        summary.facts.append(f"Row by row, {pair_finding(report.agreement)}.")
     if report.bic is not None and report.bic_of_one is not None:
         summary.facts.append(
             f"On {report.rows_used:,} rows the fit scores {report.bic:,.1f}, against {report.bic_of_one:,.1f} for one "

@@ -19,11 +19,12 @@ def caption(selection: Selection) -> str:
 
 def draw(selection: Selection, ax: Axes) -> Size:
     rows = selection.rows[:_MOST]
+    costed = any(row.cost != 1 for row in rows)
     for step, row in enumerate(rows):
         ax.barh(step, row.total - row.gain, 0.7, color=PALE)
         ax.barh(step, row.gain, 0.7, left=row.total - row.gain, color=BLUE, gid="gain")
         ax.annotate(
-            f"+{brief(row.gain)}",
+            f"+{brief(row.gain)}" + f" for a cost of {row.cost:g}" * costed,
             (row.total, step),
             (4, 0),
             textcoords="offset points",
@@ -47,7 +48,7 @@ def draw(selection: Selection, ax: Axes) -> Size:
     right = max(selection.entropy or 0.0, rows[-1].total if rows else 0.0) or 1.0
     ax.set_yticks(range(len(rows)), [f"{i}. {name}" for i, name in enumerate(distinct(selection.variables[:_MOST]), 1)])
     left_out = f"\n{len(selection.rows) - _MOST:,} later steps are left out" if len(selection.rows) > _MOST else ""
-    ax.set(xlim=(0, 1.15 * right), ylim=(len(rows) - 0.4, -1.3 if selection.entropy else -0.6))
+    ax.set(xlim=(0, (1.45 if costed else 1.15) * right), ylim=(len(rows) - 0.4, -1.3 if selection.entropy else -0.6))
     ax.set_xlabel(f"Total information about {short(joined(selection.target))} ({selection.unit}){left_out}")
     plain_axes(ax, "bottom")
     return 7.5, 1.1 + 0.27 * max(len(rows), 3)
