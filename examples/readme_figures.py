@@ -12,5 +12,5 @@ with tempfile.TemporaryDirectory() as folder:
     subprocess.run([sys.executable, here / "customers.py", Path(folder) / "churn.csv"], check=True)
     mutua.save(mutua.target_report(Path(folder) / "churn.csv", "Churn"), out / "churn.png")
 mutua.save(mutua.relationship_report(here / "asia.bif"), out / "asia.png")
-lengths = mutua.Mixture([0.35, 0.65], [54, 80], [35, 35]).sample(400)["x0"]
+lengths = {"Length": mutua.Mixture([0.35, 0.65], [54, 80], [35, 35]).sample(400)["x0"]}
 mutua.save(mutua.mixture_report(mutua.Mixture.fit(lengths), lengths), out / "mixture.png")

@@ -60,5 +60,5 @@ def floor_and_ceiling(sums: Array, total: float) -> tuple[float, float]:
     """In nats. Chance gives at most log 2 per degree of freedom, and the ceiling has half a standard error to spare."""
     freedom = sums[FREEDOM] * max(sums[PER_ROW] / max(sums[FILLED], 1.0), 1.0)
     floor = sums[PLUG_IN] - 0.7 * freedom - 1.5 * math.sqrt(freedom) - 2
-    ceiling = sums[PLUG_IN] - sums[BIAS] + math.sqrt(min(sums[FILLED], freedom) / 4)
+    ceiling = sums[PLUG_IN] - max(sums[BIAS] - math.sqrt(min(sums[FILLED], freedom) / 4), 0.0)
     return floor / total, max(ceiling, floor) / total

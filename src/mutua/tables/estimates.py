@@ -115,14 +115,11 @@ def _finish(
             ladder = climbed[t]
             value = min(value + max(ladder[forecast.INFORMATION], 0.0), most)
             cut = max(value - max(ladder[forecast.CEILING], 0.0) - chance, 0.0)
-            # Below the floor, the ladder has missed effects that change from one value to the next.
-            under, between = ladder[forecast.FLOOR] - value, ladder[forecast.CEILING] - ladder[forecast.FLOOR]
-            lift = min(under + min(4 * under, 0.7 * between), most - value) if under > 0 else 0.0
-            value += lift - cut
+            value -= cut
             variance += ladder[forecast.POINTWISE_VARIANCE]
             noise, predicted = (
                 noise + 1.5 * ladder[forecast.NOISE] ** 2 + (2 + shapes[t, 0]) / rows**2,
-                max(ladder[forecast.PREDICTED] - cut, lift),
+                max(ladder[forecast.PREDICTED] - cut, 0.0),
             )
             # What could hide below the noise of the first rungs.
             hidden = (
@@ -148,5 +145,10 @@ def _finish(
         if numeric:  # a class or stratum of few rows cannot show how narrow it is
             parts = shapes[t, 0] * shapes[t, 1] * shapes[t, 2]
             high += (parts - 1) / rows * min(math.expm1(value), parts) + min(ceiling, 5.0) * min(parts / rows, 1.0) ** 4
+            # Effects that change from one value to the next may be real, or only rows that come in groups, as families
+            # share a fare. So they widen the interval, and do not raise the value.
+            floor, gap = climbed[t, forecast.FLOOR], max(climbed[t, forecast.CEILING] - value, 0.0)
+            if floor > value / 2:
+                high += gap if floor > value else gap / 2
         out[t, LOW], out[t, HIGH] = min(max(low, 0.0), value), max(min(high, ceiling), value)
         out[t, FREEDOM], out[t, LOG10_P], out[t, SURPRISE] = freedom, log_p / math.log(10.0), surprise
