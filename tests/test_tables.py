@@ -399,7 +399,7 @@ def test_times_of_every_type_are_numeric_and_values_can_be_observed():
 
 
 @pytest.mark.parametrize("rows", [1000, 5000])
-@pytest.mark.parametrize(("values", "others"), [(30, 3), (64, 2), (120, 3), (25, 25)])
+@pytest.mark.parametrize(("values", "others"), [(30, 3), (64, 2), (120, 3), (240, 2), (25, 25)])
 def test_tied_numbers_with_no_trend_are_not_overstated(rows, values, others):
     """Such as dates or shop numbers, where each value has an effect of its own."""
     random = np.random.default_rng(values)

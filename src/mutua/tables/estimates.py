@@ -116,6 +116,8 @@ def _finish(
             value = min(value + max(ladder[forecast.INFORMATION], 0.0), most)
             cut = max(value - max(ladder[forecast.CEILING], 0.0) - chance, 0.0)
             value -= cut
+            if ladder[forecast.CEILING] - ladder[forecast.FLOOR] < 0.04:  # about ten rows to a degree of freedom
+                value = max(value, min(ladder[forecast.FLOOR], most))
             variance += ladder[forecast.POINTWISE_VARIANCE]
             noise, predicted = (
                 noise + 1.5 * ladder[forecast.NOISE] ** 2 + (2 + shapes[t, 0]) / rows**2,
@@ -145,8 +147,8 @@ def _finish(
         if numeric:  # a class or stratum of few rows cannot show how narrow it is
             parts = shapes[t, 0] * shapes[t, 1] * shapes[t, 2]
             high += (parts - 1) / rows * min(math.expm1(value), parts) + min(ceiling, 5.0) * min(parts / rows, 1.0) ** 4
-            # Effects that change from one value to the next may be real, or only rows that come in groups, as families
-            # share a fare. So they widen the interval, and do not raise the value.
+            # In a thin table, effects that change from one value to the next may be real, or only rows that come in
+            # groups, as families share a fare. So they widen the interval, and do not raise the value.
             floor, gap = climbed[t, forecast.FLOOR], max(climbed[t, forecast.CEILING] - value, 0.0)
             if floor > value / 2:
                 high += gap if floor > value else gap / 2
