@@ -12,7 +12,7 @@ from mutua.core.types import Array
 
 # A sum of logarithms cannot tell less than this from zero.
 ROUNDING = 2e-15
-_LOGS = np.log(np.maximum(np.arange(2048.0), 1))
+LOGS = np.log(np.maximum(np.arange(2048.0), 1))
 
 # The rows of what `measure` returns.
 MI, ENTROPY_X, ENTROPY_Y, VARIANCE, FREEDOM = range(5)
@@ -58,8 +58,8 @@ class Joints:
 @inner
 def _log_ratio(part: float, whole: float) -> float:
     """Small counts, which most cells of a table are, have their logarithms looked up."""
-    if whole < len(_LOGS) and part == int(part) and whole == int(whole):
-        return float(_LOGS[np.uint64(part)] - _LOGS[np.uint64(whole)])
+    if whole < len(LOGS) and part == int(part) and whole == int(whole):
+        return float(LOGS[np.uint64(part)] - LOGS[np.uint64(whole)])
     return math.log(part / whole)
 
 

@@ -114,12 +114,9 @@ class Interpreter:
             return ""
         # A cell that only the other mark explains is no stray: the column mixes the two.
         other = read["," if marks == "." else "."].filter(read[marks[0]].is_null())
-        if len(marks) == 1 and other.count():
+        if len(marks) == 1 and other.count() and not self.decimal:
             odd = texts.filter(read[marks].is_null()).filter(other.is_not_null())[0]
-            if not self.decimal:
-                raise InputError(
-                    f"{self.label}: {name!r} mixes decimal points and decimal commas, as in {odd!r}. Use one."
-                )
+            raise InputError(f"{self.label}: {name!r} mixes decimal points and decimal commas, as in {odd!r}. Use one.")
         return marks
 
     def _guessed_mark(self, name: str, texts: pl.Series) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from numbers import Integral
 from typing import Any
@@ -114,14 +115,17 @@ def parameter_count(gaussians: Gaussians) -> int:
     return int(count * (1 + dimensions + dimensions * (dimensions + 1) // 2) - 1)
 
 
+def _log_joints(gaussians: Gaussians, points: Array) -> Iterator[Array]:
+    """A piece of the points at a time, to bound the memory."""
+    return (gaussians.log_joint(points[piece]) for piece in spans(len(points), 2**22 / gaussians.means.size))
+
+
 def bic(gaussians: Gaussians, points: Array) -> float:
     """Lower is better."""
-    pieces = spans(len(points), 2**22 / gaussians.means.size)
-    likelihood = sum(np.logaddexp.reduce(gaussians.log_joint(points[piece])).sum() for piece in pieces)
+    likelihood = sum(np.logaddexp.reduce(logs).sum() for logs in _log_joints(gaussians, points))
     return float(parameter_count(gaussians) * math.log(len(points)) - 2 * likelihood)
 
 
 def likeliest(gaussians: Gaussians, points: Array) -> Array:
     """Each point's most probable component."""
-    pieces = spans(len(points), 2**22 / gaussians.means.size)
-    return np.concatenate([gaussians.log_joint(points[piece]).argmax(axis=0) for piece in pieces])
+    return np.concatenate([logs.argmax(axis=0) for logs in _log_joints(gaussians, points)])

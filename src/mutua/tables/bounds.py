@@ -45,8 +45,11 @@ def add_stratum(sums: Array, squares: Array, out: Array) -> None:
         out[BIAS] -= _bias(height, area(squares, i, i + 1, 0, columns))
         high += 1
         for j in range(columns):
-            weight, width = area(sums, i, i + 1, j, j + 1), area(sums, 0, rows, j, j + 1)
-            if weight > 1e-7 and width > 1e-7:
+            weight = area(sums, i, i + 1, j, j + 1)
+            if weight <= 1e-7:
+                continue
+            width = area(sums, 0, rows, j, j + 1)
+            if width > 1e-7:
                 square = area(squares, i, i + 1, j, j + 1)
                 out[PLUG_IN] += weight * math.log(weight * total / (height * width))
                 out[BIAS] += _bias(weight, square)

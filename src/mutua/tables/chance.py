@@ -11,10 +11,9 @@ from typing import cast
 import numpy as np
 
 from mutua.core.compiled import inner, kernel
-from mutua.core.measures import Joints, fill_margins
+from mutua.core.measures import LOGS, Joints, fill_margins
 from mutua.core.types import Array
 
-_LOGS = np.log(np.maximum(np.arange(1024.0), 1))
 _LARGE = 200
 _local = threading.local()
 
@@ -41,7 +40,7 @@ def _summed(a: float, b: float, total: float) -> float:
         while weight > 1e-15:
             if upward or count < mode:
                 mass += weight
-                expected += weight * count * (_LOGS[min(int(count), 1023)] - log_mean)
+                expected += weight * count * (LOGS[min(int(count), 1023)] - log_mean)
             if upward:
                 weight *= (a - count) * (b - count) / ((count + 1) * (total - a - b + count + 1))
             else:

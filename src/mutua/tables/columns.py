@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from mutua.core.errors import InputError, find
-from mutua.core.types import Array
+from mutua.core.types import Array, Kind
 
 MISSING = "(missing)"
 # A numeric column's ranges, with one more code for missing, fit a byte.
@@ -93,6 +93,10 @@ class Column:
         self.ordered = self.size - self.missing if self.numeric else 0
 
     @property
+    def kind(self) -> Kind:
+        return "numeric" if self.numeric else "categorical"
+
+    @property
     def lossless(self) -> bool:
         """Whether each code stands for one value, and not for a range of them."""
         return not self.numeric or self.distinct <= self.ordered
@@ -126,7 +130,7 @@ class Column:
                 text = self.show(float(text))
             elif self.style == "date":
                 text = self.show(np.datetime64(text[:19], "us").astype(np.float64))
-        if self.distinct > self.ordered > 0 and text not in self.labels():
+        if not self.lossless and text not in self.labels():
             raise InputError(
                 f"{self.name!r} is numeric, with {self.distinct:,} values, and too few rows have {state!r}. "
                 "Average over it with `given`, or filter the rows first."

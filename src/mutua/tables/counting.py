@@ -3,6 +3,7 @@
 import numpy as np
 from llvmlite.binding import get_host_cpu_features
 
+from mutua.core.arrays import starts_of
 from mutua.core.compiled import inner, kernel
 from mutua.core.intrinsics import match_64, popcount
 from mutua.core.measures import Joints
@@ -63,7 +64,7 @@ def _count_by_planes(left: Array, right: Array, pairs: Array, shapes: Array, sta
     sides = []
     for rows, sizes in (pairs[:, 0], shapes[:, 1]), (pairs[:, 1], shapes[:, 0] * shapes[:, 2]):
         rows, first, inverse = np.unique(rows, return_index=True, return_inverse=True)
-        plane_starts = np.concatenate(([0], np.cumsum(sizes[first] - 1)))
+        plane_starts = starts_of(sizes[first] - 1)
         planes = np.empty((plane_starts[-1], _WORDS + 8), np.uint64)  # padded, so that planes share no cache set
         sides.append((rows, plane_starts, planes, np.zeros(len(planes)), plane_starts[inverse]))
     _count_planes(left, right, sides[0], sides[1], shapes, starts, cells)

@@ -48,7 +48,7 @@ def _profiles(
 def _counted(rows: Rows, names: Names, target: Key, given: Key, means: dict[str, Array]) -> Iterator[Profile]:
     batches = batches_against(rows, names, target, given, 0)
     needed = [*names, *target.names, *given.names]
-    counted = run_batches(rows, needed, batches, lambda i, counts: Joints.over(counts[0], batches[i][1]))
+    counted = run_batches(rows, needed, batches, lambda i, counts: Joints.over(counts[0], batches[i].shapes))
     for name, joint in zip(names, (joints[i] for joints in counted for i in range(len(joints.shapes)))):
         column = rows.columns[name]
         shown: Sequence[float | str] | None = means[name].tolist() if name in means else None

@@ -74,7 +74,7 @@ class Rows(ABC):
         """The named columns in one block: all rows or, if they are too many, a seeded sample."""
 
     def kinds(self) -> dict[str, Kind]:
-        return {name: "numeric" if column.numeric else "categorical" for name, column in self.columns.items()}
+        return {name: column.kind for name, column in self.columns.items()}
 
 
 @dataclass

@@ -242,7 +242,7 @@ class StreamedRows(Rows):
         pieces = self.partitions.fold(self.recipe.needs(names), partial(_thinned, self.recipe, share), operator.add)
         parts: Parts = [((name,), _joined(self.codebooks[name], [raws[name] for raws, _ in pieces])) for name in names]
         weights = np.concatenate([weights for _, weights in pieces]) if self.recipe.weights else NO_WEIGHTS
-        kinds: dict[str, Kind] = {name: "numeric" if self.codebooks[name].numeric else "categorical" for name in names}
+        kinds = {name: self.codebooks[name].kind for name in names}
         sample = MemoryRows.of(parts, weights, self.size.survey, kinds)
         merged = [name for name in names if name in self.maps and sample.columns[name].numeric]
         self.samples[:] = [

@@ -87,7 +87,7 @@ class Table(Source):
         return self.rows.size.rows
 
     def kind(self, name: str) -> Kind:
-        return "numeric" if self.rows.columns[name].numeric else "categorical"
+        return self.rows.columns[name].kind
 
     def _observe(self, evidence: dict[str, Any]) -> Self:
         columns = [self.rows.columns[name] for name in evidence]
