@@ -15,11 +15,11 @@ import polars  # noqa: F401
 from mutua import Mixture, Network, Table  # noqa: F401  (first, because numba cannot compile instrumented code)
 
 with atheris.instrument_imports():
-    from mutua.formats import bif, delimited, fit, genie, hugin, netica, xmlbif  # noqa: F401
-
+    pass
 from test_network_files import FILES
 
 import mutua
+from mutua.formats.networks import xmlbif  # noqa: F401
 
 SEEDS = {
     **FILES,

@@ -8,8 +8,8 @@ from naive import by_variable
 
 import mutua
 from mutua import InputError, target_report
-from mutua.formats import delimited, parquet, records
-from mutua.tables import sketches
+from mutua.formats.tables import delimited, parquet, records
+from mutua.tables.store import sketches
 
 
 @pytest.fixture(scope="module")

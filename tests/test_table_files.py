@@ -12,7 +12,7 @@ from naive import by_variable
 
 import mutua
 from mutua import InputError, target_report
-from mutua.formats import records
+from mutua.formats.tables import records
 
 HEADER = ["día", "amount", "plan", "churn"]
 

@@ -14,16 +14,16 @@ from scipy import special, stats
 
 import mutua
 from mutua.core.measures import Joints
-from mutua.tables import forecast
-from mutua.tables.chance import chance_of_tables
-from mutua.tables.columns import Numbers
-from mutua.tables.counting import count_pairs
-from mutua.tables.ladder import climb
-from mutua.tables.sketches import NumberSketch
-from mutua.tables.sorting import sorted_values, sorting_order
-from mutua.tables.special import digamma, log_chi2_tail, normal_quantile
-from mutua.tables.sweep import Space, sorting
-from mutua.tables.texts import labels_of_arrow, labels_of_numpy, labels_of_polars
+from mutua.tables.count.dense import count_pairs
+from mutua.tables.estimate import forecast
+from mutua.tables.estimate.chance import chance_of_tables
+from mutua.tables.estimate.ladder import climb
+from mutua.tables.estimate.special import digamma, log_chi2_tail, normal_quantile
+from mutua.tables.estimate.sweep import Space, sorting
+from mutua.tables.ingest.texts import labels_of_arrow, labels_of_numpy, labels_of_polars
+from mutua.tables.store.columns import Numbers
+from mutua.tables.store.sketches import NumberSketch
+from mutua.tables.store.sorting import sorted_values, sorting_order
 
 
 @given(seeds, st.sampled_from([1, 63, 1024, 1100, 16384, 16385, 40_000]), st.booleans())

@@ -12,8 +12,8 @@ from mutua.analyses.selection import select
 from mutua.core.errors import InputError
 from mutua.core.threads import spans
 from mutua.core.types import Array, Kind
-from mutua.tables.frames import Parts, Prepared, parts_of
-from mutua.tables.series import as_array, raw_column
+from mutua.tables.ingest.frames import Parts, Prepared, parts_of
+from mutua.tables.ingest.series import as_array, raw_column
 from mutua.tables.table import Table
 
 __all__ = ["MutualInformationSelector", "mutual_info_classif", "mutual_info_regression"]

@@ -20,8 +20,8 @@ from mutua.mixtures import fitting
 from mutua.mixtures.gaussians import Gaussians
 from mutua.mixtures.mixture import COMPONENT, Mixture
 from mutua.mixtures.points import Points
-from mutua.tables.columns import Labels
-from mutua.tables.frames import unique_names
+from mutua.tables.ingest.frames import unique_names
+from mutua.tables.store.columns import Labels
 from mutua.tables.table import Table
 
 _MOST_OVERLAPS, _MOST_POINTS = 300, 3_000

@@ -15,7 +15,7 @@ from mutua.core.errors import InputError, listing
 from mutua.core.source import Source
 from mutua.core.types import Names
 from mutua.formats.files import as_text, extension, read_bytes
-from mutua.formats.objects import foreign_source
+from mutua.formats.networks.objects import foreign_source
 
 if TYPE_CHECKING:
     from mutua.tables.table import Table
@@ -32,17 +32,17 @@ NETWORK_FORMATS = {
     "bifxml": "xmlbif",
 }
 OTHER_FORMATS = {
-    "csv": "delimited",
-    "tsv": "delimited",
-    "tab": "delimited",
-    "txt": "delimited",
-    "xlsx": "workbook",
-    "xlsm": "workbook",
-    "xlsb": "workbook",
-    "xls": "workbook",
-    "ods": "workbook",
-    "parquet": "parquet",
-    "pq": "parquet",
+    "csv": "tables.delimited",
+    "tsv": "tables.delimited",
+    "tab": "tables.delimited",
+    "txt": "tables.delimited",
+    "xlsx": "tables.workbook",
+    "xlsm": "tables.workbook",
+    "xlsb": "tables.workbook",
+    "xls": "tables.workbook",
+    "ods": "tables.workbook",
+    "parquet": "tables.parquet",
+    "pq": "tables.parquet",
     "json": "fit",
 }
 
@@ -92,7 +92,7 @@ def _read_network(path: Path, encoding: str | None = None, memory_limit: float =
         raise InputError(f"{path.name} is empty.")
     if declared := _DECLARED.match(data):
         encoding = encoding or declared[1].decode()
-    module = import_module(f"mutua.formats.{NETWORK_FORMATS[extension(path)]}")
+    module = import_module(f"mutua.formats.networks.{NETWORK_FORMATS[extension(path)]}")
     return Network.from_nodes(module.read_nodes(as_text(data, path.name, encoding), path.name), path.name, memory_limit)
 
 
@@ -104,7 +104,7 @@ def as_source(thing: Any, needed: Iterable[Any] = ()) -> Source:
         return read(thing)
     if (model := foreign_source(thing)) is not None:
         return model
-    from mutua.tables.frames import narrowed
+    from mutua.tables.ingest.frames import narrowed
     from mutua.tables.table import Table
 
     return Table.borrowing(narrowed(thing, needed))
@@ -112,7 +112,7 @@ def as_source(thing: Any, needed: Iterable[Any] = ()) -> Source:
 
 def source_of_samples(sides: Mapping[str, Any]) -> tuple[Source, list[Names]]:
     """A table of the vectors and matrices passed as x, y and given, and the names of each one's columns."""
-    from mutua.tables.frames import sample_columns
+    from mutua.tables.ingest.frames import sample_columns
     from mutua.tables.table import Table
 
     columns = [

@@ -13,7 +13,7 @@ from mutua.core.types import Array, Unit
 from mutua.core.units import per_nat, tolerance_in_nats
 from mutua.mixtures.gaussians import QUADRATURE_TOLERANCE
 from mutua.mixtures.quadrature import integrate
-from mutua.tables.series import as_array
+from mutua.tables.ingest.series import as_array
 
 
 def predictive_information(

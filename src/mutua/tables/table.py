@@ -12,19 +12,19 @@ from mutua.core.routes import discrete_terms
 from mutua.core.search import Search
 from mutua.core.source import Profiles, Source
 from mutua.core.types import Array, Kind, Names
-from mutua.tables import estimates as e
-from mutua.tables.engine import estimate
-from mutua.tables.entropy import estimate_entropy
-from mutua.tables.flags import cautions, flags_and_notes
-from mutua.tables.forest import chow_liu
-from mutua.tables.frames import Parts, Prepared, is_dask, parts_of
-from mutua.tables.keys import Key, count_cells
-from mutua.tables.pairs import all_pairs
-from mutua.tables.partitions import Partitions
-from mutua.tables.profiles import profiles
-from mutua.tables.rows import MemoryRows, Rows, checked_kinds, split_weights
-from mutua.tables.search import TableSearch
-from mutua.tables.series import is_missing
+from mutua.tables.count.keys import Key, count_cells
+from mutua.tables.estimate import estimates as e
+from mutua.tables.estimate.engine import estimate
+from mutua.tables.estimate.entropy import estimate_entropy
+from mutua.tables.ingest.frames import Parts, Prepared, is_dask, parts_of
+from mutua.tables.ingest.series import is_missing
+from mutua.tables.questions.flags import cautions, flags_and_notes
+from mutua.tables.questions.forest import chow_liu
+from mutua.tables.questions.pairs import all_pairs
+from mutua.tables.questions.profiles import profiles
+from mutua.tables.questions.selection import TableSearch
+from mutua.tables.store.partitions import Partitions
+from mutua.tables.store.rows import MemoryRows, Rows, checked_kinds, split_weights
 
 
 class Table(Source):
@@ -65,7 +65,7 @@ class Table(Source):
         survey = weights is not None
         given = weights if survey else counts
         if is_dask(data) or isinstance(data, Partitions):
-            from mutua.tables.stream import StreamedRows
+            from mutua.tables.store.stream import StreamedRows
 
             self.rows: Rows = StreamedRows.of(data, given, survey, kinds, self.label)
         else:

@@ -1,0 +1,1 @@
+"""Frames, series and text become raw columns."""

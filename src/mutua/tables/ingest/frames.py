@@ -1,0 +1,140 @@
+"""Frames, dicts and matrices become named raw columns."""
+
+import operator
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mutua.core import limits
+from mutua.core.errors import InputError
+from mutua.core.forks import refuse_polars_after_fork
+from mutua.core.threads import parallel
+from mutua.core.types import Array
+from mutua.tables.ingest.series import as_array, library_of, numbers_of, raw_column, too_long_for_floats
+from mutua.tables.store.columns import Raw
+
+Parts = list[tuple[Sequence[str], Raw]]
+"""Raw columns with their names. The columns of a 2-D array stay together, which is faster."""
+
+_SHAPES = "a data frame, a dict of columns, a 2-D array, a network, a mixture or a path"
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Columns that are raw already, and that nobody else holds."""
+
+    parts: Parts
+
+
+def _is_frame(thing: Any) -> bool:
+    return hasattr(type(thing), "columns") and bool(library_of(thing)) and "Series" not in type(thing).__name__
+
+
+def is_dask(thing: Any) -> bool:
+    return _is_frame(thing) and library_of(thing) == "dask"
+
+
+def unique_names(names: Iterable[object]) -> list[str]:
+    """Nameless columns are named by position, and repeats are numbered."""
+    texts = ["" if name is None else str(name) for name in names]
+    texts = [text if text.strip() else f"column {i + 1}" for i, text in enumerate(texts)]
+    taken, seen = set(texts), Counter[str]()
+    for i, text in enumerate(texts if len(taken) < len(texts) else ()):
+        seen[text] += 1
+        if seen[text] > 1:
+            while f"{text} ({seen[text]})" in taken:
+                seen[text] += 1
+            texts[i] = f"{text} ({seen[text]})"
+            taken.add(texts[i])
+    return texts
+
+
+def narrowed(data: Any, needed: Iterable[Any]) -> Any:
+    """Only the needed columns of a frame, if each is spelled exactly. Else all of it, for the search for near names."""
+    names = [name for side in needed if side is not None for name in (side if type(side) in (list, tuple) else [side])]
+    if not names or not _is_frame(data) or type(data).__name__ == "LazyFrame":
+        return data
+    columns = Counter(data.column_names if library_of(data) == "pyarrow" else data.columns)
+    if not all(type(name) is str and columns[name] == 1 for name in names):
+        return data
+    return data[list(dict.fromkeys(names))] if is_dask(data) else {name: data[name] for name in names}
+
+
+def parts_of(data: Any) -> Parts:
+    """Every column of a table in memory, checked to be of one length."""
+    if isinstance(data, Prepared):
+        return data.parts
+    if isinstance(data, Mapping):
+        named = list(data.items())
+    elif _is_frame(data):
+        named = _frame_columns(data)
+    else:
+        matrix = as_array(data, "The data")
+        if matrix.dtype.names:
+            named = [(name, matrix[name]) for name in matrix.dtype.names]
+        elif matrix.ndim != 2:
+            raise InputError(f"A source is {_SHAPES}, not this {type(data).__name__}.")
+        else:
+            return _matrix_parts(matrix)
+    check_width(len(named))
+    names, work = unique_names(name for name, _ in named), sum([_work(column) for _, column in named])
+    raws = parallel(lambda i: raw_column(named[i][1], names[i]), range(len(named)), work)
+    lengths = list(map(len, raws))
+    for name, length in zip(names, lengths):
+        if length != lengths[0]:
+            raise InputError(
+                f"The columns differ in length: {names[0]!r} has {lengths[0]:,} rows and {name!r} has {length:,}."
+            )
+    return [((name,), raw) for name, raw in zip(names, raws)]
+
+
+def _work(column: Any) -> float:
+    """Only long columns that are not yet numbers take time to convert."""
+    if (rows := operator.length_hint(column)) <= 20_000 or isinstance(column, list | tuple):
+        return 0.0
+    return 0.0 if getattr(getattr(column, "dtype", None), "kind", "O") in "biuf" else 5.0 * rows
+
+
+def check_width(columns: int) -> None:
+    if columns > limits.TABLE_COLUMNS:
+        raise InputError(f"The table has {columns:,} columns; the limit is {limits.TABLE_COLUMNS:,}. Is it transposed?")
+
+
+def _matrix_parts(matrix: Array) -> Parts:
+    check_width(matrix.shape[1])
+    names = [f"x{i}" for i in range(matrix.shape[1])]
+    plain = matrix.dtype.kind in "bf" or (matrix.dtype.kind in "iu" and not too_long_for_floats(matrix))
+    if plain and not np.ma.is_masked(matrix):
+        return [(names, numbers_of(np.asarray(matrix).T))]
+    return [((name,), raw_column(matrix[:, i], name)) for i, name in enumerate(names)]
+
+
+def _frame_columns(frame: Any) -> list[tuple[Any, Any]]:
+    # narwhals refuses repeated names, which these two allow.
+    if library_of(frame) in ("pandas", "dask"):
+        return list(frame.items())
+    if library_of(frame) == "pyarrow":
+        return list(zip(frame.column_names, frame.columns))
+    import narwhals
+
+    refuse_polars_after_fork()
+    known = narwhals.from_native(frame)
+    eager = known.collect() if isinstance(known, narwhals.LazyFrame) else known
+    return [(column.name, column.to_native()) for column in eager.iter_columns()]
+
+
+def sample_columns(samples: Any, role: str) -> dict[str, Any]:
+    """The columns of a vector or a matrix passed as `role`."""
+    if isinstance(samples, str):
+        raise InputError(f"{role} is the name {samples!r}, but there is no source to look it up in. Pass source=...")
+    if _is_frame(samples):
+        return {f"{role}[{i}]": column for i, (_, column) in enumerate(_frame_columns(samples))}
+    if library_of(samples) and getattr(samples, "ndim", 1) == 1:
+        return {role: samples}
+    array = as_array(samples, role)
+    if array.ndim not in (1, 2) or not array.shape[-1]:
+        raise InputError(f"{role} must be a vector or a 2-D array with a row per sample, and hold at least one row.")
+    return {role: array} if array.ndim == 1 else {f"{role}[{i}]": array[:, i] for i in range(array.shape[1])}

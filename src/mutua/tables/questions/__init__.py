@@ -1,0 +1,1 @@
+"""What is built on estimates: all pairs, the forest, selection, effects and flags."""

@@ -1,0 +1,92 @@
+"""The Chow-Liu forest: a table's strongest relationships, without cycles."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from mutua.core.answers import Arcs
+from mutua.core.limits import check_matrix_size
+from mutua.core.measures import entropy_of, state_values
+from mutua.core.types import Array, Names
+from mutua.tables.estimate import estimates as e
+from mutua.tables.questions.pairs import all_pairs
+from mutua.tables.store.blocks import Block
+from mutua.tables.store.columns import Column
+from mutua.tables.store.rows import Rows
+
+
+def chow_liu(rows: Rows, names: Names) -> Arcs:
+    """The maximum spanning forest of what exceeds chance, over the pairs that pass a 5% test between them."""
+    check_matrix_size(len(names))
+    matrices, methods = all_pairs(rows, names, (e.VALUE, e.CHANCE, e.SURPRISE, e.LOW, e.HIGH))
+    value, chance, surprise = matrices[:3]
+    real = surprise < math.log(0.05 / max(len(names) * (len(names) - 1) / 2, 1))
+    # Sorted names make the choice among equal weights, and of each tree's root, independent of the columns' order.
+    order = np.array(sorted(range(len(names)), key=names.__getitem__), np.int64)
+    weights = np.where(real, np.round(value - chance, 12), 0.0)[np.ix_(order, order)]
+    forest = _spanning_forest(weights)
+    edges = [(names[order[parent]], names[order[child]]) for parent, child in forest]
+    at = np.array(forest, np.int64).reshape(-1, 2)
+    value, chance, _, low, high = matrices[:, order[at[:, 0]], order[at[:, 1]]]
+    entropies = np.array(
+        [math.nan if c.numeric else entropy_of(c.weights) for c in map(rows.columns.__getitem__, names)]
+    )
+    return Arcs(
+        [parent for parent, _ in edges],
+        [child for _, child in edges],
+        value,
+        low,
+        high,
+        chance,
+        value - chance,
+        _correlations(rows, edges),
+        entropies[order[at[:, 0]]],
+        entropies[order[at[:, 1]]],
+        "; ".join(sorted(methods)),
+        ("The arcs join the columns that share the most (a Chow-Liu forest). Their arrows claim no causation.",),
+    )
+
+
+def _spanning_forest(weights: Array) -> list[tuple[int, int]]:
+    """Prim's method, as (parent, child). Each tree grows from its best connected column."""
+    np.fill_diagonal(weights, 0.0)
+    strength, outside = weights.sum(axis=1), np.ones(len(weights), np.bool_)
+    best, parents, edges = np.zeros(len(weights)), np.zeros(len(weights), np.int64), []
+    for _ in weights:
+        node = int(best.argmax())
+        if best[node] > 0:
+            edges.append((int(parents[node]), node))
+        else:
+            node = int(np.where(outside, strength, -1.0).argmax())
+        outside[node], best[node] = False, 0.0
+        closer = outside & (weights[node] > best)
+        best[closer], parents[closer] = weights[node, closer], node
+    return edges
+
+
+def _numbers(column: Column, block: Block) -> Array:
+    """What each row counts as in a correlation; NaN where it is missing."""
+    if column.numeric:
+        return np.asarray(block.values[column.name] - column.lows[column.ordered // 2])
+    values = state_values(tuple(column.texts)) if column.style == "text" else column.lows
+    return np.asarray(np.append(np.subtract(values, values[0]), math.nan)[block.codes(column.name)])
+
+
+def _moments(edges: list[tuple[Column, Column]], block: Block) -> Array:
+    """For each edge, the weighted sums of the products of 1, x and y, over the rows that have both."""
+    out = np.empty((len(edges), 3, 3))
+    for moments, (parent, child) in zip(out, edges):
+        terms = np.array([np.ones(len(block)), _numbers(parent, block), _numbers(child, block)])
+        terms[:, ~np.isfinite(terms).all(axis=0)] = 0.0
+        moments[:] = (terms * block.weights if len(block.weights) else terms) @ terms.T
+    return out
+
+
+def _correlations(rows: Rows, edges: list[tuple[str, str]]) -> Array:
+    columns = [(rows.columns[parent], rows.columns[child]) for parent, child in edges]
+    with np.errstate(all="ignore"):
+        m = rows.fold([name for edge in edges for name in edge], partial(_moments, columns))
+        covariance = m[:, 1:, 1:] - m[:, 1:, :1] * m[:, :1, 1:] / m[:, :1, :1]
+        spread = covariance[:, 0, 0] * covariance[:, 1, 1]
+        return np.where(spread > 0, np.clip(covariance[:, 0, 1] / np.sqrt(spread), -1, 1), math.nan)

@@ -1,0 +1,1 @@
+"""Encoded rows: in memory, streamed, or on Dask."""

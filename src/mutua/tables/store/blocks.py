@@ -1,0 +1,44 @@
+"""Encoded rows: all of a table in memory, or one partition of a larger one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from mutua.core.types import Array
+from mutua.tables.store.binning import look_up
+
+NO_WEIGHTS = np.empty(0)
+
+
+@dataclass(slots=True)
+class Block:
+    """A column of up to 256 states is the row slots[name] of `matrix`; one with more is in `wide`."""
+
+    matrix: Array
+    slots: Mapping[str, int]
+    wide: dict[str, Array]
+    values: dict[str, Array]
+    """The numbers behind each numeric column."""
+    weights: Array
+    """One per row, or empty."""
+
+    def __len__(self) -> int:
+        return int(self.matrix.shape[1])
+
+    def codes(self, name: str) -> Array:
+        return self.wide[name] if name in self.wide else self.matrix[self.slots[name]]
+
+    def rows_of(self, names: Sequence[str]) -> Array:
+        return np.array([self.slots[name] for name in names], np.int64)
+
+    def recoded(self, maps: Mapping[str, Array]) -> Self:
+        """With the codes of some columns looked up in byte tables."""
+        maps = {name: codes for name, codes in maps.items() if name in self.slots}
+        if not maps:
+            return self
+        matrix = self.matrix.copy()
+        for name, codes in maps.items():
+            look_up(self.codes(name), codes, matrix[self.slots[name]])
+        return replace(self, matrix=matrix, wide={name: codes for name, codes in self.wide.items() if name not in maps})

@@ -1,0 +1,73 @@
+"""Tables that arrive in pieces: the batches of a large file, or the partitions of a Dask frame."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, TypeVar
+
+from mutua.core.errors import InputError
+from mutua.core.threads import progress
+from mutua.tables.ingest.frames import Parts, parts_of, unique_names
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a piece lies: its number, and its first row if that is known."""
+
+    number: int
+    first_row: int | None
+
+    def row(self, row: int = 0) -> str:
+        if self.first_row is None:
+            return f"row {row + 1:,} of partition {self.number}"
+        return f"row {self.first_row + row + 1:,}"
+
+
+class Partitions(ABC):
+    names: Sequence[str]
+
+    @abstractmethod
+    def fold(self, names: Sequence[str], function: Callable[[Parts, Place], T], merge: Callable[[T, T], T]) -> T:
+        """`function` of the named columns of each piece, merged in order."""
+
+
+class Batches(Partitions):
+    """Pieces that are read one after another, on this machine."""
+
+    @abstractmethod
+    def batches(self, names: Sequence[str]) -> Iterator[Parts]:
+        """At least one piece, which may have no rows."""
+
+    def fold(self, names: Sequence[str], function: Callable[[Parts, Place], T], merge: Callable[[T, T], T]) -> T:
+        def results() -> Iterator[T]:
+            first_row = 0
+            for number, parts in enumerate(progress(self.batches(names), None, "Reading")):
+                yield function(parts, Place(number, first_row))
+                first_row += len(parts[0][1])
+
+        return reduce(merge, results())
+
+
+def _apply(function: Callable[[Parts, Place], T], names: Sequence[str], number: int, frame: Any) -> T:
+    return function(parts_of({name: column for name, (_, column) in zip(names, frame.items())}), Place(number, None))
+
+
+class DaskPartitions(Partitions):
+    def __init__(self, frame: Any) -> None:
+        if len(set(frame.columns)) < len(frame.columns):
+            raise InputError("The Dask frame has two columns of one name.")
+        self.frame, self.names = frame, unique_names(frame.columns)
+
+    def fold(self, names: Sequence[str], function: Callable[[Parts, Place], T], merge: Callable[[T, T], T]) -> T:
+        from dask import delayed
+
+        native = dict(zip(self.names, self.frame.columns))
+        pieces = self.frame[[native[name] for name in names]].to_delayed()
+        shared = delayed(function, traverse=False)
+        results = [delayed(_apply)(shared, list(names), number, piece) for number, piece in enumerate(pieces)]
+        while len(results) > 1:  # merged as a tree, on the workers
+            results = [delayed(reduce)(merge, results[i : i + 4]) for i in range(0, len(results), 4)]
+        return results[0].compute()  # type: ignore[no-any-return]

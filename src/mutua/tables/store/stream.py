@@ -1,0 +1,251 @@
+"""Rows that are never all in memory. One pass agrees on the codebooks; each later pass encodes, counts and merges."""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from mutua.core.errors import InputError, find
+from mutua.core.threads import parallel
+from mutua.core.types import Array, Kind
+from mutua.tables.ingest.frames import Parts
+from mutua.tables.store.blocks import NO_WEIGHTS, Block
+from mutua.tables.store.columns import Column, Labels, Numbers, Raw
+from mutua.tables.store.encoding import as_declared, assign_ranges, tidy_labels
+from mutua.tables.store.partitions import DaskPartitions, Partitions, Place
+from mutua.tables.store.rows import Condition, MemoryRows, Rows, Size, checked_kinds, meets, split_weights
+from mutua.tables.store.sketches import MOST_LABELS, Sketch, only_missing, sketch_of, with_missing
+
+T = TypeVar("T")
+_SAMPLE_ROWS, _SAMPLE_CELLS = 200_000, 20_000_000
+Piece = tuple[dict[str, Raw], Array]
+"""The raw columns of one partition, and its weights."""
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    """How a partition becomes a piece. It travels to the workers, so it holds no partitions."""
+
+    label: str
+    weights: str | None
+    survey: bool
+    kinds: Mapping[str, Kind]
+    conditions: tuple[Condition, ...] = ()
+
+    def needs(self, names: Sequence[str]) -> list[str]:
+        extra = [self.weights] if self.weights else []
+        return list(dict.fromkeys([*names, *(column.name for column, _, _ in self.conditions), *extra]))
+
+    def piece(self, parts: Parts, place: Place) -> Piece:
+        label = self.label if place.first_row is not None else f"{self.label}, partition {place.number}"
+        parts, weights = split_weights(parts, self.weights, self.survey, label, place.first_row or 0)
+        raws = {name: _exact(as_declared(raw, name, self.kinds.get(name))) for (name,), raw in parts}
+        if not self.conditions:
+            return raws, weights
+        kept = meets(_encoded([column for column, _, _ in self.conditions], (raws, weights), label), self.conditions)
+        return {name: raw.take(kept) for name, raw in raws.items()}, weights[kept] if len(weights) else weights
+
+
+@dataclass
+class _Survey:
+    """What the first pass has learned so far."""
+
+    size: Size
+    sketches: dict[str, Sketch]
+    place: Place
+    label: str
+
+    @classmethod
+    def of(cls, recipe: _Recipe, parts: Parts, place: Place) -> "_Survey":
+        raws, weights = recipe.piece(parts, place)
+        rows, most = len(next(iter(raws.values()))), max(2**12, min(2**16, 2**22 // len(raws)))
+
+        def sketch(name: str) -> Sketch:
+            return sketch_of(raws[name], weights, MOST_LABELS if recipe.kinds.get(name) == "categorical" else most)
+
+        sketches = dict(zip(raws, parallel(sketch, list(raws), 10.0 * rows * len(raws))))
+        return cls(Size.of(rows, weights, recipe.survey), sketches, place, recipe.label)
+
+    def merged(self, other: "_Survey") -> "_Survey":
+        def merge(name: str) -> Sketch:
+            ours, theirs = self.sketches[name], other.sketches[name]
+            if type(ours) is type(theirs):
+                return ours.merged(theirs)  # type: ignore[arg-type]
+            for empty, typed in (ours, theirs), (theirs, ours):
+                if (weight := only_missing(empty)) is not None:
+                    return with_missing(typed, weight)
+            raise InputError(
+                f"{self.label}: {name!r} changes between numbers and text at or after {other.place.row()}."
+            )
+
+        a, b, names = self.size, other.size, list(self.sketches)
+        size = Size(a.stored + b.stored, a.weight + b.weight, a.squares + b.squares, a.survey)
+        return replace(self, size=size, sketches=dict(zip(names, parallel(merge, names, 5.0 * b.stored * len(names)))))
+
+
+def _exact(raw: Raw) -> Raw:
+    """Pieces share no origin, so integers that floats would merge become labels."""
+    if isinstance(raw, Labels) or not raw.origin:
+        return raw
+    distinct, codes = np.unique(raw.values[0], return_inverse=True)
+    if len(np.unique(distinct + float(raw.origin))) == len(distinct):
+        return raw
+    return Labels(codes, [str(raw.origin + int(value)) if value == value else "" for value in distinct.tolist()])
+
+
+def _as_labels(raw: Raw) -> Labels:
+    """The first pass saw to it that a piece of the other type holds only gaps."""
+    return raw if isinstance(raw, Labels) else Labels(np.full(len(raw), -1), [])
+
+
+def _as_numbers(raw: Raw) -> Array:
+    if isinstance(raw, Labels):
+        return np.full(len(raw), np.nan)
+    return np.asarray(raw.values[0] + float(raw.origin) if raw.origin else raw.values[0])
+
+
+def _encoded(columns: Sequence[Column], piece: Piece, label: str) -> Block:
+    raws, weights = piece
+    slots = {column.name: i for i, column in enumerate(columns)}
+    block = Block(np.zeros((len(columns), len(next(iter(raws.values())))), np.uint8), slots, {}, {}, weights)
+
+    def encode(column: Column) -> None:
+        raw, out = raws[column.name], block.matrix[slots[column.name]]
+        if not column.counted or not len(raw):
+            return
+        if column.style == "text":
+            labels, positions = _as_labels(raw), dict(zip(column.texts, range(column.size)))
+            known = [positions.get(text, len(positions)) for text in (*tidy_labels(labels.labels), "")]
+            codes = np.array(known, np.int32)[labels.codes]
+        else:
+            values = _as_numbers(raw)
+            if column.numeric:
+                block.values[column.name] = values
+            if column.size <= 256:
+                assign_ranges(values, column.lows, codes := out)
+            else:
+                codes = np.searchsorted(column.lows, values).astype(np.int32)
+        if codes.max() >= column.size:
+            raise InputError(f"{label} changed while it was being read: {column.name!r} has a new value.")
+        if column.size <= 256:
+            out[:] = codes
+        else:
+            block.wide[column.name] = codes
+
+    parallel(encode, columns, 5.0 * block.matrix.size)
+    return block
+
+
+def _count(
+    recipe: _Recipe,
+    columns: list[Column],
+    maps: Mapping[str, Array],
+    count: Callable[[Block], T],
+    parts: Parts,
+    place: Place,
+) -> list[T]:
+    block = _encoded(columns, recipe.piece(parts, place), recipe.label)
+    return [count(block.recoded(maps))] if len(block) else []
+
+
+def _merge_found(merge: Callable[[T, T], T], first: list[T], second: list[T]) -> list[T]:
+    return [merge(first[0], second[0])] if first and second else first or second
+
+
+def _thinned(recipe: _Recipe, share: float, parts: Parts, place: Place) -> list[Piece]:
+    raws, weights = recipe.piece(parts, place)
+    kept = np.flatnonzero(np.random.default_rng(place.number).random(len(next(iter(raws.values())))) < share)
+
+    def taken(raw: Raw) -> Raw:
+        if isinstance(raw, Numbers):
+            return raw.take(kept)
+        used, codes = np.unique(raw.codes[kept], return_inverse=True)
+        return Labels(codes, [raw.labels[code] if code >= 0 else "" for code in used.tolist()])
+
+    return [({name: taken(raw) for name, raw in raws.items()}, weights[kept] if len(weights) else weights)]
+
+
+def _joined(column: Column, raws: list[Raw]) -> Raw:
+    if column.style != "text":
+        return Numbers(np.concatenate(list(map(_as_numbers, raws)))[None], column.style)
+    codes, labels = [], list[str]()
+    for piece in map(_as_labels, raws):
+        codes.append(np.where(piece.codes < 0, -1, piece.codes.astype(np.int64) + len(labels)))
+        labels += piece.labels
+    return Labels(np.concatenate(codes), labels)
+
+
+@dataclass
+class StreamedRows(Rows):
+    columns: dict[str, Column]
+    size: Size
+    partitions: Partitions
+    recipe: _Recipe
+    codebooks: dict[str, Column]
+    """The columns as the first pass found them; `columns` has them after `maps`."""
+    maps: dict[str, Array] = field(default_factory=dict)
+    samples: list[MemoryRows] = field(default_factory=list)
+    streamed = True
+
+    @classmethod
+    def of(cls, data: Any, weights: Any, survey: bool, kinds: Mapping[str, str] | None, label: str) -> "StreamedRows":
+        partitions = data if isinstance(data, Partitions) else DaskPartitions(data)
+        if weights is not None and not isinstance(weights, str):
+            raise InputError(f"{label} is read in pieces, so its weights or counts must be a column, given by name.")
+        column = weights and partitions.names[find(weights, partitions.names, label, "column")]
+        if not set(partitions.names) - {column}:
+            raise InputError(f"{label} has no columns.")
+        rows = cls._surveyed(partitions, _Recipe(label, column, survey, checked_kinds(kinds, partitions.names, label)))
+        if rows is None:
+            raise InputError(f"{label} has no rows.")
+        return rows
+
+    @classmethod
+    def _surveyed(
+        cls, partitions: Partitions, recipe: _Recipe, kinds: Mapping[str, Kind] | None = None
+    ) -> "StreamedRows | None":
+        survey = partitions.fold(partitions.names, partial(_Survey.of, recipe), _Survey.merged)
+        if not survey.size.stored:
+            return None
+        kinds = kinds or recipe.kinds
+        columns = {
+            name: sketch.column(name, survey.size.rows, kinds.get(name)) for name, sketch in survey.sketches.items()
+        }
+        return cls(columns, survey.size, partitions, recipe, columns)
+
+    def fold(self, names: Sequence[str], count: Callable[[Block], T], merge: Callable[[T, T], T] = operator.add) -> T:
+        names = list(dict.fromkeys(names)) or [next(iter(self.columns))]
+        function = partial(_count, self.recipe, [self.codebooks[name] for name in names], self.maps, count)
+        found: list[T] = self.partitions.fold(self.recipe.needs(names), function, partial(_merge_found, merge))
+        return found[0]
+
+    def where(self, conditions: Sequence[Condition]) -> "StreamedRows | None":
+        recipe = replace(self.recipe, conditions=(*self.recipe.conditions, *conditions))
+        return self._surveyed(self.partitions, recipe, self.kinds())
+
+    def recoded(self, changes: Mapping[str, tuple[Column, Array]]) -> "StreamedRows":
+        maps = {name: codes[self.maps[name]] if name in self.maps else codes for name, (_, codes) in changes.items()}
+        columns = self.columns | {name: column for name, (column, _) in changes.items()}
+        return replace(self, columns=columns, maps=self.maps | maps, samples=[])
+
+    def in_memory(self, names: Sequence[str]) -> MemoryRows:
+        for sample in self.samples:
+            if set(names) <= set(sample.columns):
+                return sample
+        # One pass serves every later question, unless the table is too wide for that.
+        everything = len(self.columns) * min(self.size.stored, _SAMPLE_ROWS) <= _SAMPLE_CELLS
+        names = list(self.columns if everything else dict.fromkeys(names))
+        share = min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(names)) / self.size.stored
+        pieces = self.partitions.fold(self.recipe.needs(names), partial(_thinned, self.recipe, share), operator.add)
+        parts: Parts = [((name,), _joined(self.codebooks[name], [raws[name] for raws, _ in pieces])) for name in names]
+        weights = np.concatenate([weights for _, weights in pieces]) if self.recipe.weights else NO_WEIGHTS
+        kinds = {name: self.codebooks[name].kind for name in names}
+        sample = MemoryRows.of(parts, weights, self.size.survey, kinds)
+        merged = [name for name in names if name in self.maps and sample.columns[name].numeric]
+        self.samples[:] = [
+            sample.recoded({name: sample.columns[name].coarse(self.columns[name].size) for name in merged})
+        ]
+        return self.samples[0]
