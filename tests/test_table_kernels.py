@@ -23,7 +23,6 @@ from mutua.tables.estimate.sweep import Space, sorting
 from mutua.tables.ingest.texts import labels_of_arrow, labels_of_numpy, labels_of_polars
 from mutua.tables.store.columns import Numbers
 from mutua.tables.store.sketches import NumberSketch
-from mutua.tables.store.sorting import sorted_values, sorting_order
 
 
 @given(seeds, st.sampled_from([1, 63, 1024, 1100, 16384, 16385, 40_000]), st.booleans())
@@ -156,18 +155,3 @@ def test_hashed_texts_keep_their_labels(texts, seed):
     ]:
         assert np.array(labels.labels, object)[labels.codes].tolist() == expected
         assert len(labels.labels) <= len(set(expected)) + 1
-
-
-@given(
-    seeds, st.sampled_from([0, 1e9]), st.sampled_from([1e-320, 1, 1e300]), st.sampled_from([1, 9, 101]), st.booleans()
-)
-def test_the_bucket_sort_is_numpys(seed, offset, scale, power, odd):
-    random = np.random.default_rng(seed)
-    with np.errstate(all="ignore"):
-        values = offset + scale * random.normal(size=25_000).round(seed % 12) ** power
-    if odd:
-        values[random.integers(0, 25_000, 9000)] = random.choice([np.nan, np.inf, -np.inf, 0.0, -0.0, 5e-324], 9000)
-    order = sorting_order(values)
-    np.testing.assert_array_equal(sorted_values(values), np.sort(values))
-    np.testing.assert_array_equal(values[order], np.sort(values))
-    np.testing.assert_array_equal(np.sort(order), np.arange(25_000))

@@ -40,15 +40,6 @@ def starts_of(lengths: Sequence[int] | Array) -> Array:
     return starts
 
 
-def hashed(lines: Sequence[Array]) -> Array:
-    """A number for each row that looks random, yet depends only on what the row holds."""
-    keys, mixer = np.zeros(len(lines[0]), np.uint64), np.uint64(0x9E3779B97F4A7C15)
-    for line in lines:
-        keys = (keys ^ line.astype(np.uint64)) * mixer + mixer
-        keys ^= keys >> np.uint64(29)
-    return keys * mixer
-
-
 def check_draws(rows: object, seed: object) -> None:
     for name, value, least in ("number of rows", rows, 1), ("seed", seed, 0):
         if not isinstance(value, int | np.integer) or value < least:

@@ -31,11 +31,8 @@ def vector_kernel(function: F) -> F:
 
 
 def inner(function: F) -> F:
-    """A kernel that only other kernels call. It has no Python wrapper, so it compiles sooner.
-
-    It neither allocates nor returns an array, so it can skip counting references, which would cost more than it does.
-    """
-    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    """A kernel that only other kernels call. It has no Python wrapper, so it compiles sooner."""
+    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(F, numba.extending.register_jitable(**options)(function))
 
 

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from mutua.core.compiled import inner
-from mutua.core.intrinsics import float_from_bits
 
 _TAYLOR = tuple(1 / math.factorial(n) for n in range(12, -1, -1))
 _LOG2_HIGH, _LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10
@@ -19,4 +18,5 @@ def exp_below_zero(x: float) -> float:
     rest, series = x - power * _LOG2_HIGH - power * _LOG2_LOW, 0.0
     for coefficient in _TAYLOR:
         series = series * rest + coefficient
-    return float(series * float_from_bits((np.int64(np.int32(power)) + 1023) << 52))
+    exponent_bits = np.int64((np.int64(np.int32(power)) + 1023) << 52)
+    return float(series * exponent_bits.view(np.float64))

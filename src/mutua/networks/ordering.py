@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from mutua.core.bits import lowest_bit
 from mutua.core.compiled import inner, kernel
-from mutua.core.intrinsics import lowest_bit
 from mutua.core.types import Array
 from mutua.networks.graph import Sets
 

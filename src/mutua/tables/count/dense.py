@@ -4,8 +4,8 @@ import numpy as np
 from llvmlite.binding import get_host_cpu_features
 
 from mutua.core.arrays import starts_of
+from mutua.core.bits import popcount
 from mutua.core.compiled import inner, kernel
-from mutua.core.intrinsics import match_64, popcount
 from mutua.core.measures import Joints
 from mutua.core.types import Array
 
@@ -78,17 +78,24 @@ Side = tuple[Array, Array, Array, Array, Array]
 def _pack(matrix: Array, side: Side, first: int, last: int) -> None:
     """A bit plane for each state but the last, over the rows from `first` to `last`."""
     rows, starts, planes, totals, _ = side
-    whole = (last - first) // 64
+    words = (last - first) // 64
+    length = 8 * words
     for column in range(len(rows)):
-        codes = matrix[rows[column]]
+        codes = matrix[rows[column], first:last]
         for plane in range(starts[column], starts[column + 1]):
-            state, bits, found = np.uint8(plane - starts[column]), planes[plane], 0
-            for word in range(whole):
-                bits[word] = match_64(codes, first + 64 * word, state)
-            bits[whole] = 0
-            for row in range(first + 64 * whole, last):
-                bits[whole] |= np.uint64(codes[row] == state) << np.uint64(row & 63)
-            for word in range(whole + 1):
+            state, bits = np.uint8(plane - starts[column]), planes[plane]
+            # The order of a plane's bits does not matter. A byte takes a row from each eighth, which vectorises.
+            packed = bits.view(np.uint8)
+            for i in range(length):
+                byte = 0
+                for eighth in range(8):
+                    byte |= (codes[np.uint64(eighth * length + i)] == state) << eighth
+                packed[i] = byte
+            bits[words] = 0
+            for row in range(64 * words, len(codes)):
+                bits[words] |= np.uint64(codes[row] == state) << np.uint64(row & 63)
+            found = 0
+            for word in range(words + 1):
                 found += popcount(bits[word])
             totals[plane] += found
 

@@ -7,11 +7,10 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri
 
-from mutua.core.arrays import hashed
+from mutua.core.bits import hashed
 from mutua.core.types import Array
 from mutua.tables.store.blocks import Block
 from mutua.tables.store.columns import Column
-from mutua.tables.store.sorting import sorting_order
 
 _MOST_ROWS = 2_000_000
 
@@ -46,7 +45,7 @@ class Side:
 
 def normal_scores(values: Array, weights: Array) -> tuple[Array, float]:
     """The normal quantile of each value's mid-rank, and the chance that two rows tie."""
-    order = sorting_order(values)
+    order = values.argsort()
     ordered, shares = values[order], weights[order] / weights.sum()
     starts = np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1])))
     tied = np.add.reduceat(shares, starts) if len(starts) < len(values) else shares

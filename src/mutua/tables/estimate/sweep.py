@@ -11,7 +11,6 @@ import numpy as np
 from mutua.core.compiled import inner, vector_kernel
 from mutua.core.threads import parallel, spans
 from mutua.core.types import Array
-from mutua.tables.store.sorting import sorting_order
 
 _BLOCK = 128
 Sorting = tuple[Array, Array]
@@ -21,7 +20,7 @@ def sorting(coordinates: Array, groups: Array, queries: Array) -> Sorting:
     """The order of the points in a `Space`, and its `places`."""
     first = coordinates[0] if len(coordinates) else np.zeros(len(groups))
     keys = groups * (2 * float(np.abs(first).max()) + 1) + first.astype(np.float64)
-    order = sorting_order(keys) if keys.any() else np.arange(len(keys))
+    order = keys.argsort() if keys.any() else np.arange(len(keys))
     position = np.empty(len(order), np.int64)
     position[order] = np.arange(len(order))
     sizes = np.bincount(groups)

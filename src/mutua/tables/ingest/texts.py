@@ -7,42 +7,49 @@ from typing import Any
 
 import numpy as np
 
+from mutua.core.bits import finished, mixed
 from mutua.core.compiled import inner, kernel
-from mutua.core.intrinsics import word_at
 from mutua.core.types import Array
 from mutua.tables.store.columns import Labels
 
-_ODD, _SHIFT = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 _BATCH = 2**16
 
 
 @inner
-def _mixed(state: Any, word: Any) -> Any:
-    state = (state ^ word) * _ODD
-    state = (state ^ (state >> _SHIFT)) * _ODD
-    return state ^ (state >> _SHIFT)
+def _word_at(data: Array, start: int) -> Any:
+    """The eight bytes from data[start] as a uint64. The compiler makes one read of them."""
+    word = np.uint64(0)
+    for i in range(8):
+        word |= np.uint64(data[np.uint64(start + i)]) << np.uint64(8 * i)
+    return word
+
+
+@inner
+def _absorbed(state: Any, word: Any) -> Any:
+    """Stirred first, so that a difference in one word cannot be undone by a small one in the next."""
+    return mixed(finished(state), word)
 
 
 @kernel
 def _hash_texts(data: Array, offsets: Array, hashes: Array) -> None:
     for row in range(len(hashes)):
         at, end = offsets[row], offsets[row + 1]
-        state = np.uint64(end - at) * _ODD
+        state = np.uint64(end - at)
         while end - at > 24:
-            state = _mixed(state, word_at(data, at))
+            state = _absorbed(state, _word_at(data, at))
             at += 8
         if at + 24 > len(data):
             # Whole words would read past the buffer. A padded copy gives the same ones.
             padded = np.empty(24, np.uint8)
             for i in range(24):
                 padded[i] = data[at + i] if at + i < end else 0
-            words = word_at(padded, 0), word_at(padded, 8), word_at(padded, 16)
+            words = _word_at(padded, 0), _word_at(padded, 8), _word_at(padded, 16)
         else:
-            words = word_at(data, at), word_at(data, at + 8), word_at(data, at + 16)
+            words = _word_at(data, at), _word_at(data, at + 8), _word_at(data, at + 16)
         # Always three words, masked: a branch on each text's length would be guessed wrong too often.
         for i in range(3):
             half = np.uint64(4 * min(max(end - at - 8 * i, 0), 8))
-            state = _mixed(state, words[i] & ~(~np.uint64(0) << half << half))
+            state = _absorbed(state, words[i] & ~(~np.uint64(0) << half << half))
         hashes[row] = state
 
 
@@ -51,7 +58,7 @@ def _number(hashes: Array, first_row: int, slots: Array, known: Array, firsts: A
     """Give each hash the number of its first appearance. `slots` is an open hash table of those numbers, plus 1."""
     mask = np.uint64(len(slots) - 1)
     for row in range(len(hashes)):
-        slot = (hashes[row] * _ODD >> _SHIFT) & mask
+        slot = (finished(hashes[row]) >> np.uint64(32)) & mask
         while slots[slot] and known[np.uint64(slots[slot] - 1)] != hashes[row]:
             slot = (slot + np.uint64(1)) & mask
         if not slots[slot]:

@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from mutua.core.answers import Scores
+from mutua.core.bits import mixed
 from mutua.core.compiled import kernel
 from mutua.core.errors import listing
 from mutua.core.types import Array, Names
@@ -142,15 +143,13 @@ def _leaks(rows: Rows, scores: Scores) -> Array:
 @kernel
 def _fingerprint(codes: Array, seen: Array, relabel: bool) -> int:
     """A hash of how a column parts the rows. With `relabel`, states are numbered as they first appear."""
-    states, mixed = 0, np.uint64(0)
+    states, fingerprint = 0, np.uint64(0)
     for code in codes:
         if relabel and seen[code] == 0:
             states += 1
             seen[code] = states
-        mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(
-            seen[code] if relabel else code
-        )
-    return int(mixed >> np.uint64(8))
+        fingerprint = mixed(fingerprint, np.uint64(seen[code] if relabel else code))
+    return int(fingerprint >> np.uint64(8))
 
 
 def _fingerprints(columns: Sequence[Column], block: Block) -> Array:

@@ -49,19 +49,18 @@ def chow_liu(rows: Rows, names: Names) -> Arcs:
 
 
 def _spanning_forest(weights: Array) -> list[tuple[int, int]]:
-    """Prim's method, as (parent, child). Each tree grows from its best connected column."""
+    """The maximum spanning forest, as (parent, child). Each tree's root is its best connected column."""
+    from scipy.sparse import csgraph, csr_array
+
     np.fill_diagonal(weights, 0.0)
-    strength, outside = weights.sum(axis=1), np.ones(len(weights), np.bool_)
-    best, parents, edges = np.zeros(len(weights)), np.zeros(len(weights), np.int64), []
-    for _ in weights:
-        node = int(best.argmax())
-        if best[node] > 0:
-            edges.append((int(parents[node]), node))
-        else:
-            node = int(np.where(outside, strength, -1.0).argmax())
-        outside[node], best[node] = False, 0.0
-        closer = outside & (weights[node] > best)
-        best[closer], parents[closer] = weights[node, closer], node
+    forest = csgraph.minimum_spanning_tree(-csr_array(weights), overwrite=True)
+    _, trees = csgraph.connected_components(forest, directed=False)
+    by_strength = np.argsort(-weights.sum(axis=1), kind="stable")
+    _, firsts, sizes = np.unique(trees[by_strength], return_index=True, return_counts=True)
+    edges = []
+    for root in by_strength[firsts[sizes > 1]].tolist():
+        nodes, parents = csgraph.breadth_first_order(forest, root, directed=False)
+        edges += [(int(parents[node]), node) for node in nodes[1:].tolist()]
     return edges
 
 

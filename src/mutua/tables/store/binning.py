@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from mutua.core.compiled import inner, kernel
-from mutua.core.intrinsics import match_64, popcount
 from mutua.core.types import Array
 from mutua.tables.store.columns import RANGES, quantile_at
 
 # The rows of `books`, for each column, and the columns of `facts`. SIZE is 0 until a column is encoded.
 LOWS, HIGHS, WEIGHTS = range(3)
 SIZE, DISTINCT, MISSING, WHOLE = range(4)
+_FEW_STATES, _LANES = 32, 128
 _QUANTILES = np.append(quantile_at(np.arange(1, RANGES) / RANGES), np.inf)
 
 
@@ -28,12 +28,19 @@ def transpose(values: Array, tile: Array) -> None:
 def _tally(codes: Array, size: int, weights: Array, totals: Array) -> None:
     for state in range(size):
         totals[state] = 0.0
-    fast = len(codes) // 64 * 64 if size <= 32 and not len(weights) else 0
-    for first in range(0, fast, 16384):
+    # With few states, comparing many bytes at once with each is faster than visiting the rows.
+    fast = len(codes) // _LANES * _LANES if size <= _FEW_STATES and not len(weights) else 0
+    lanes = np.empty(_LANES, np.uint8)
+    for first in range(0, fast, 255 * _LANES):  # a lane counts up to 255
         for state in range(size):
+            for lane in range(_LANES):
+                lanes[lane] = 0
+            for start in range(first, min(first + 255 * _LANES, fast), _LANES):
+                for lane in range(_LANES):
+                    lanes[lane] += codes[np.uint64(start + lane)] == np.uint8(state)
             found = 0
-            for start in range(first, min(first + 16384, fast), 64):
-                found += popcount(match_64(codes, start, np.uint8(state)))
+            for lane in range(_LANES):
+                found += lanes[lane]
             totals[state] += found
     for row in range(fast, len(codes)):
         totals[codes[row]] += weights[row] if len(weights) else 1.0

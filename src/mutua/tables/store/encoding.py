@@ -15,7 +15,6 @@ from mutua.tables.ingest.frames import Parts
 from mutua.tables.store import binning
 from mutua.tables.store.blocks import Block
 from mutua.tables.store.columns import Column, Labels, Numbers, Raw
-from mutua.tables.store.sorting import sorted_values, sorting_order
 
 MOST_CATEGORIES = 20
 _TILE_BYTES = 2**20
@@ -165,10 +164,10 @@ def column_of(name: str, raw: Numbers, book: Array, facts: Sequence[int], numeri
 def _encode_ranges(tile: Array, weights: Array, codes: Array, books: Array, facts: Array) -> None:
     for i in np.flatnonzero(facts[:, binning.SIZE] == 0).tolist():
         if len(weights):
-            order = sorting_order(tile[i])
+            order = tile[i].argsort()
             binning.find_ranges(tile[i][order].astype(np.float64), weights[order], books[i], facts[i])
         else:
-            binning.find_ranges(sorted_values(tile[i]), weights, books[i], facts[i])
+            binning.find_ranges(np.sort(tile[i]).astype(np.float64, copy=False), weights, books[i], facts[i])
         assign_ranges(tile[i], books[i, binning.LOWS, : facts[i, binning.SIZE] - facts[i, binning.MISSING]], codes[i])
 
 

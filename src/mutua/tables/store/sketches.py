@@ -6,12 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from mutua.core.arrays import hashed
+from mutua.core.bits import hashed
 from mutua.core.types import Array, Kind
 from mutua.tables.store import binning
 from mutua.tables.store.columns import Column, Labels, Numbers, Raw
 from mutua.tables.store.encoding import column_of, is_numeric, tidy_labels
-from mutua.tables.store.sorting import sorted_values, sorting_order
 
 MOST_LABELS, _WITNESSES = 300_000, 4096
 
@@ -44,10 +43,10 @@ class NumberSketch:
     def of(cls, raw: Numbers, weights: Array, most: int) -> Self:
         values = raw.values[0].astype(np.float64) + (0.0 + raw.origin)
         if len(weights):
-            order = sorting_order(values)
+            order = values.argsort()
             values, weights = values[order], weights[order]
         else:
-            values, weights = sorted_values(values), np.ones(len(values))
+            values, weights = np.sort(values), np.ones(len(values))
         present = int(np.searchsorted(values, np.nan))
         whole = bool((np.rint(values[:present]) == values[:present]).all())
         values, absent, weights = values[:present], float(weights[present:].sum()), weights[:present]

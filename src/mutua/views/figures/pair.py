@@ -4,6 +4,7 @@ import math
 
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle, Patch
+from scipy.optimize import brentq
 
 from mutua.core.results import Decomposition, Information
 from mutua.views.figures.labels import distinct, short
@@ -26,10 +27,9 @@ def _distance(first: float, second: float, overlap: float) -> float:
     if overlap <= 0 or not first * second:
         return first + second + 0.08 * max(first, second)
     near, far = abs(first - second), first + second
-    for _ in range(60):
-        middle = (near + far) / 2
-        near, far = (middle, far) if lens_area(first, second, middle) > overlap else (near, middle)
-    return near
+    if overlap >= lens_area(first, second, near):
+        return near
+    return float(brentq(lambda distance: lens_area(first, second, distance) - overlap, near, far))
 
 
 def _is_venn(result: Decomposition | Information) -> bool:
