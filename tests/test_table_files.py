@@ -157,7 +157,7 @@ def test_what_is_ambiguous_needs_an_option(write):
         ("t.csv", "<!DOCTYPE html>\n<p>Sign in</p>", "HTML"),
         ("t.xlsx", "a,b\n1,2\n", "not a workbook"),
         ("t.parquet", "a,b\n1,2\n", "cannot be read as Parquet"),
-        ("t.csv.gz", gzip.compress(b"a,b\n1,2\n")[:-6], "gzip"),
+        ("t.csv.gz", gzip.compress(b"a,b\n1,2\n", mtime=0)[:-6], "gzip"),
         ("t.docx", "x", "no extension that mutua reads"),
     ],
 )

@@ -20,8 +20,8 @@ from mutua.tables.estimate.chance import chance_of_tables
 from mutua.tables.estimate.ladder import climb
 from mutua.tables.estimate.special import digamma, log_chi2_tail, normal_quantile
 from mutua.tables.estimate.sweep import Space, sorting
+from mutua.tables.ingest.raw import Numbers
 from mutua.tables.ingest.texts import labels_of_arrow, labels_of_numpy, labels_of_polars
-from mutua.tables.store.columns import Numbers
 from mutua.tables.store.sketches import NumberSketch
 
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from mutua.mixtures.mixture import Mixture as Mixture
     from mutua.mixtures.predictive import predictive_information as predictive_information
     from mutua.networks.network import Network as Network
-    from mutua.tables.table import Table as Table
+    from mutua.tables import Table as Table
     from mutua.views.figures import plot as plot
     from mutua.views.files import save as save
 

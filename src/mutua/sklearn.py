@@ -9,12 +9,11 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mutua.analyses.selection import select
+from mutua.core.arrays import as_array
 from mutua.core.errors import InputError
 from mutua.core.threads import spans
 from mutua.core.types import Array, Kind
-from mutua.tables.ingest.frames import Parts, Prepared, parts_of
-from mutua.tables.ingest.series import as_array, raw_column
-from mutua.tables.table import Table
+from mutua.tables import Parts, Prepared, Table, parts_of, raw_column
 
 __all__ = ["MutualInformationSelector", "mutual_info_classif", "mutual_info_regression"]
 

@@ -20,9 +20,7 @@ from mutua.mixtures import fitting
 from mutua.mixtures.gaussians import Gaussians
 from mutua.mixtures.mixture import COMPONENT, Mixture
 from mutua.mixtures.points import Points
-from mutua.tables.ingest.frames import unique_names
-from mutua.tables.store.columns import Labels
-from mutua.tables.table import Table
+from mutua.tables import Labels, Table, unique_names
 
 _MOST_OVERLAPS, _MOST_POINTS = 300, 3_000
 

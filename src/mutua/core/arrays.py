@@ -1,11 +1,25 @@
 """Small helpers for arrays, and the checks that parameters pass at the door."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from mutua.core.errors import InputError
 from mutua.core.types import Array
+
+
+def as_array(values: Any, what: str) -> Array:
+    if hasattr(values, "toarray"):
+        return np.asarray(values.toarray())
+    if isinstance(values, np.ndarray):
+        return values
+    try:
+        array = np.asarray(values)
+        # numpy would turn [1, "a", nan] into text, and lose which entries were numbers or missing.
+        return np.array(values, object) if array.dtype.kind in "US" else array
+    except ValueError:
+        raise InputError(f"{what} must be rectangular, but its rows differ in length.") from None
 
 
 def float_array(values: object, what: str) -> Array:
@@ -44,3 +58,8 @@ def check_draws(rows: object, seed: object) -> None:
     for name, value, least in ("number of rows", rows, 1), ("seed", seed, 0):
         if not isinstance(value, int | np.integer) or value < least:
             raise InputError(f"The {name} must be a whole number from {least}, not {value!r}.")
+
+
+def effective_size(total: float, squares: float) -> float:
+    """How many rows of equal weight some weighted rows are worth (Kish), from the sums of weights and squares."""
+    return total**2 / squares if squares else 0.0

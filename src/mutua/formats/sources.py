@@ -18,7 +18,7 @@ from mutua.formats.files import as_text, extension, read_bytes
 from mutua.formats.networks.objects import foreign_source
 
 if TYPE_CHECKING:
-    from mutua.tables.table import Table
+    from mutua.tables import Table
 
 # Each extension's module. A network's has `read_nodes(text, label)`; the others have `read(path, **options)`.
 NETWORK_FORMATS = {
@@ -104,16 +104,14 @@ def as_source(thing: Any, needed: Iterable[Any] = ()) -> Source:
         return read(thing)
     if (model := foreign_source(thing)) is not None:
         return model
-    from mutua.tables.ingest.frames import narrowed
-    from mutua.tables.table import Table
+    from mutua.tables import Table, narrowed
 
     return Table.borrowing(narrowed(thing, needed))
 
 
 def source_of_samples(sides: Mapping[str, Any]) -> tuple[Source, list[Names]]:
     """A table of the vectors and matrices passed as x, y and given, and the names of each one's columns."""
-    from mutua.tables.ingest.frames import sample_columns
-    from mutua.tables.table import Table
+    from mutua.tables import Table, sample_columns
 
     columns = [
         {} if role == "given" and samples is None else sample_columns(samples, role) for role, samples in sides.items()
@@ -124,7 +122,7 @@ def source_of_samples(sides: Mapping[str, Any]) -> tuple[Source, list[Names]]:
 
 def as_table(thing: Any) -> "Table":
     """A table, where a bare vector is also one: a column named after its Series, or x0."""
-    from mutua.tables.table import Table
+    from mutua.tables import Table
 
     vector = (
         len(thing.shape) == 1

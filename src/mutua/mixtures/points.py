@@ -9,8 +9,8 @@ import numpy as np
 from mutua.core import limits
 from mutua.core.errors import InputError, listing, plural
 from mutua.core.types import Array, Names
+from mutua.tables.ingest.raw import Numbers, Raw
 from mutua.tables.questions.flags import is_identifier
-from mutua.tables.store.columns import Numbers, Raw
 from mutua.tables.store.rows import MemoryRows
 from mutua.tables.table import Table
 

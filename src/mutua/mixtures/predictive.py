@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mutua.core.arrays import real_array
+from mutua.core.arrays import as_array, real_array
 from mutua.core.errors import InputError
 from mutua.core.measures import entropy_of
 from mutua.core.threads import parallel, spans
@@ -13,7 +13,6 @@ from mutua.core.types import Array, Unit
 from mutua.core.units import per_nat, tolerance_in_nats
 from mutua.mixtures.gaussians import QUADRATURE_TOLERANCE
 from mutua.mixtures.quadrature import integrate
-from mutua.tables.ingest.series import as_array
 
 
 def predictive_information(

@@ -10,7 +10,7 @@ from mutua.core.answers import Profile
 from mutua.core.types import Array, Kind, Names
 from mutua.mixtures.gaussians import Gaussians
 from mutua.mixtures.mixture import COMPONENT
-from mutua.tables.table import Table
+from mutua.tables import Table
 
 
 def profiles(

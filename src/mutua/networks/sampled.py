@@ -11,7 +11,7 @@ from mutua.core.types import Names
 from mutua.networks.graph import Graph
 from mutua.networks.sampling import weighted_rows
 from mutua.tables.count.keys import Key, count_cells
-from mutua.tables.store.columns import Labels
+from mutua.tables.ingest.raw import Labels
 from mutua.tables.table import Table
 
 _ROWS, _FEWEST_ROWS, _MOST_CELLS = 500_000, 20_000, 200_000_000

@@ -1,1 +1,29 @@
-"""Tables: encode each column once, count, and estimate from the counts."""
+"""Tables of data as a source. The rest of mutua uses only the names that are listed here."""
+
+from mutua.tables.ingest.frames import check_width, narrowed, parts_of, sample_columns, unique_names
+from mutua.tables.ingest.kinds import MOST_CATEGORIES, checked_kinds
+from mutua.tables.ingest.raw import Labels, Numbers, Parts, Prepared, Raw
+from mutua.tables.ingest.series import raw_column
+from mutua.tables.ingest.texts import labels_of_polars
+from mutua.tables.store.partitions import Batches, Partitions
+from mutua.tables.table import Table
+
+__all__ = [
+    "MOST_CATEGORIES",
+    "Batches",
+    "Labels",
+    "Numbers",
+    "Partitions",
+    "Parts",
+    "Prepared",
+    "Raw",
+    "Table",
+    "check_width",
+    "checked_kinds",
+    "labels_of_polars",
+    "narrowed",
+    "parts_of",
+    "raw_column",
+    "sample_columns",
+    "unique_names",
+]

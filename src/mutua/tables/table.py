@@ -16,15 +16,18 @@ from mutua.tables.count.keys import Key, count_cells
 from mutua.tables.estimate import estimates as e
 from mutua.tables.estimate.engine import estimate
 from mutua.tables.estimate.entropy import estimate_entropy
-from mutua.tables.ingest.frames import Parts, Prepared, is_dask, parts_of
+from mutua.tables.ingest.frames import is_dask, parts_of
+from mutua.tables.ingest.kinds import checked_kinds
+from mutua.tables.ingest.raw import Parts, Prepared
 from mutua.tables.ingest.series import is_missing
+from mutua.tables.ingest.weights import split_weights
 from mutua.tables.questions.flags import cautions, flags_and_notes
 from mutua.tables.questions.forest import chow_liu
 from mutua.tables.questions.pairs import all_pairs
 from mutua.tables.questions.profiles import profiles
 from mutua.tables.questions.selection import TableSearch
 from mutua.tables.store.partitions import Partitions
-from mutua.tables.store.rows import MemoryRows, Rows, checked_kinds, split_weights
+from mutua.tables.store.rows import MemoryRows, Rows
 
 
 class Table(Source):

@@ -12,10 +12,7 @@ import polars as pl
 from mutua.core.errors import InputError, listing, plural
 from mutua.core.types import Kind
 from mutua.formats.tables import spellings
-from mutua.tables.ingest.series import raw_column
-from mutua.tables.ingest.texts import labels_of_polars
-from mutua.tables.store.columns import Labels, Numbers, Raw
-from mutua.tables.store.encoding import MOST_CATEGORIES
+from mutua.tables import MOST_CATEGORIES, Labels, Numbers, Raw, labels_of_polars, raw_column
 
 _USUAL_GAPS = ("NA", "N/A", "NaN", "null", "?", "na", "n/a", "nan", "NAN", "NULL", "Null")
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")

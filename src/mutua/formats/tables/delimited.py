@@ -13,9 +13,7 @@ from mutua.formats.tables.layout import trimmed, without_empty_columns
 from mutua.formats.tables.records import FIRST_CHUNK, DelimitedText
 from mutua.formats.tables.spellings import GROUPED
 from mutua.formats.tables.tabular import interpreter_for, parts_from, reading, table_from
-from mutua.tables.ingest.frames import Parts
-from mutua.tables.store.partitions import Batches
-from mutua.tables.table import Table
+from mutua.tables import Batches, Parts, Table
 
 # Text of up to this many characters is held in memory.
 HELD_TEXT = 2**28

@@ -9,7 +9,7 @@ import polars as pl
 
 from mutua.core.errors import InputError, listing, plural
 from mutua.formats.tables.cells import DEFAULT_MISSING
-from mutua.tables.ingest.frames import unique_names
+from mutua.tables import unique_names
 
 HEAD_ROWS, FOOTER_ROWS = 200, 6
 SENTENCE = r"\s*(```|#|\(\d+ rows|[^\W\d]+\s*:|[^\W\d]+ \w+ \w)"

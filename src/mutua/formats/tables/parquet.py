@@ -9,9 +9,7 @@ import polars as pl
 from mutua.core.errors import InputError, listing
 from mutua.formats.tables.cells import Interpreter
 from mutua.formats.tables.tabular import interpreter_for, parts_from, reading, table_from
-from mutua.tables.ingest.frames import Parts
-from mutua.tables.store.partitions import Batches
-from mutua.tables.table import Table
+from mutua.tables import Batches, Parts, Table
 
 # Tables of up to this many bytes, once decoded, are held in memory.
 HELD_BYTES = 2**28

@@ -16,7 +16,7 @@ from mutua.core import limits
 from mutua.core.errors import InputError, plural
 from mutua.formats import files
 from mutua.formats.tables.layout import FOOTER_ROWS, HEAD_ROWS, SENTENCE, find_layout
-from mutua.tables.ingest.frames import check_width
+from mutua.tables import check_width
 
 FIRST_CHUNK, CHUNK = 2**20, 2**24
 # Under a wrong separator a whole line is one field, and a wide table's lines pass the csv module's own limit.

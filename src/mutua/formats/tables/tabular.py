@@ -10,10 +10,7 @@ from mutua.core.errors import InputError
 from mutua.core.forks import refuse_polars_after_fork
 from mutua.core.threads import parallel
 from mutua.formats.tables.cells import Interpreter, Reading
-from mutua.tables.ingest.frames import Parts, Prepared, check_width
-from mutua.tables.store.partitions import Partitions
-from mutua.tables.store.rows import checked_kinds
-from mutua.tables.table import Table
+from mutua.tables import Partitions, Parts, Prepared, Table, check_width, checked_kinds
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from mutua.core import limits
 from mutua.core.errors import InputError, find, listing
 from mutua.formats.tables.layout import HEAD_ROWS, find_layout, trimmed, without_empty_columns
 from mutua.formats.tables.tabular import interpreter_for, parts_from, reading, table_from
-from mutua.tables.table import Table
+from mutua.tables import Table
 
 
 def read(

@@ -2,31 +2,21 @@
 
 import operator
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from mutua.core import limits
+from mutua.core.arrays import as_array
 from mutua.core.errors import InputError
 from mutua.core.forks import refuse_polars_after_fork
 from mutua.core.threads import parallel
 from mutua.core.types import Array
-from mutua.tables.ingest.series import as_array, library_of, numbers_of, raw_column, too_long_for_floats
-from mutua.tables.store.columns import Raw
-
-Parts = list[tuple[Sequence[str], Raw]]
-"""Raw columns with their names. The columns of a 2-D array stay together, which is faster."""
+from mutua.tables.ingest.raw import Parts, Prepared
+from mutua.tables.ingest.series import library_of, numbers_of, raw_column, too_long_for_floats
 
 _SHAPES = "a data frame, a dict of columns, a 2-D array, a network, a mixture or a path"
-
-
-@dataclass(frozen=True)
-class Prepared:
-    """Columns that are raw already, and that nobody else holds."""
-
-    parts: Parts
 
 
 def _is_frame(thing: Any) -> bool:

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from mutua.core.arrays import as_array
 from mutua.core.errors import InputError
 from mutua.core.forks import refuse_polars_after_fork
 from mutua.core.types import Array
+from mutua.tables.ingest.raw import Labels, Numbers, Raw
 from mutua.tables.ingest.texts import labels_of_arrow, labels_of_numpy, labels_of_polars
-from mutua.tables.store.columns import Labels, Numbers, Raw
 
 _LIBRARIES = ("pandas", "polars", "pyarrow", "narwhals", "dask")
 # Shorter columns of text are not worth a kernel.
@@ -22,19 +23,6 @@ _LONG = 2000
 def library_of(thing: Any) -> str:
     """The frame library that a thing belongs to, if any. None of them is imported to find out."""
     return next((name for kind in type(thing).__mro__ if (name := kind.__module__.partition(".")[0]) in _LIBRARIES), "")
-
-
-def as_array(values: Any, what: str) -> Array:
-    if hasattr(values, "toarray"):
-        return np.asarray(values.toarray())
-    if isinstance(values, np.ndarray):
-        return values
-    try:
-        array = np.asarray(values)
-        # numpy would turn [1, "a", nan] into text, and lose which entries were numbers or missing.
-        return np.array(values, object) if array.dtype.kind in "US" else array
-    except ValueError:
-        raise InputError(f"{what} must be rectangular, but its rows differ in length.") from None
 
 
 def raw_column(column: Any, name: str) -> Raw:

@@ -10,7 +10,7 @@ import numpy as np
 from mutua.core.bits import finished, mixed
 from mutua.core.compiled import inner, kernel
 from mutua.core.types import Array
-from mutua.tables.store.columns import Labels
+from mutua.tables.ingest.raw import Labels
 
 _BATCH = 2**16
 

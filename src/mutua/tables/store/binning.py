@@ -1,6 +1,7 @@
 """Kernels that turn columns of numbers into byte codes. A tile is several columns, as its rows."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,11 +9,30 @@ from mutua.core.compiled import inner, kernel
 from mutua.core.types import Array
 from mutua.tables.store.columns import RANGES, quantile_at
 
-# The rows of `books`, for each column, and the columns of `facts`. SIZE is 0 until a column is encoded.
-LOWS, HIGHS, WEIGHTS = range(3)
-SIZE, DISTINCT, MISSING, WHOLE = range(4)
 _FEW_STATES, _LANES = 32, 128
 _QUANTILES = np.append(quantile_at(np.arange(1, RANGES) / RANGES), np.inf)
+
+
+class Ranges(NamedTuple):
+    """The ranges that the codes of some columns stand for. Each array has a row or an entry per column."""
+
+    lows: Array
+    highs: Array
+    weights: Array
+    """Each code's total, with that of the gaps after the last range."""
+    counts: Array
+    """How many ranges there are."""
+    distinct: Array
+    missing: Array
+    whole: Array
+    entropy: Array
+    """Of the counts of the distinct values."""
+
+    @classmethod
+    def empty(cls, columns: int, rows: int) -> "Ranges":
+        lows, highs, weights = np.empty((3, columns, min(rows, 256)))
+        counts, distinct, missing, whole = np.zeros((4, columns), np.int64)
+        return cls(lows, highs, weights, counts, distinct, missing, whole, np.zeros(columns))
 
 
 @kernel
@@ -47,7 +67,7 @@ def _tally(codes: Array, size: int, weights: Array, totals: Array) -> None:
 
 
 @kernel
-def encode_small(tile: Array, weights: Array, codes: Array, books: Array, facts: Array) -> None:
+def encode_small(tile: Array, weights: Array, codes: Array, ranges: Ranges) -> None:
     """Encode the columns that hold whole numbers less than 256 apart, which needs no sorting."""
     totals, renumbered = np.empty(256), np.empty(256, np.uint8)
     for column in range(len(tile)):
@@ -67,19 +87,25 @@ def encode_small(tile: Array, weights: Array, codes: Array, books: Array, facts:
         for row in range(len(values)):
             out[row] = np.uint8(values[row] - low)
         span, size = int(high - low) + 1, 0
+        total = weighted_logs = 0.0
         _tally(out, span, weights, totals)
         for state in range(span):
             if totals[state] > 0:
-                books[column, LOWS, size] = books[column, HIGHS, size] = np.float64(low) + state
-                books[column, WEIGHTS, size], renumbered[state] = totals[state], size
+                ranges.lows[column, size] = ranges.highs[column, size] = np.float64(low) + state
+                ranges.weights[column, size] = totals[state]
+                renumbered[state] = size
                 size += 1
+                total += totals[state]
+                weighted_logs += totals[state] * math.log(totals[state])
         for row in range(len(values) if size < span else 0):
             out[row] = renumbered[out[row]]
-        facts[column, SIZE], facts[column, DISTINCT], facts[column, WHOLE] = size, size, 1
+        ranges.counts[column] = ranges.distinct[column] = size
+        ranges.whole[column] = 1
+        ranges.entropy[column] = math.log(total) - weighted_logs / total
 
 
 @kernel
-def find_ranges(values: Array, weights: Array, book: Array, facts: Array) -> None:
+def find_ranges(values: Array, weights: Array, ranges: Ranges, column: int) -> None:
     """Choose a sorted column's ranges: a value each if they are few, else quantiles that never part a tie."""
     weighted = len(weights) > 0
     present = len(values)
@@ -96,7 +122,8 @@ def find_ranges(values: Array, weights: Array, book: Array, facts: Array) -> Non
             total += weights[row] * (row < present)
             absent += weights[row] * (row >= present)
     size = row = quantile = 0
-    below = 0.0
+    below = weighted_logs = 0.0
+    lows, highs, totals = ranges.lows[column], ranges.highs[column], ranges.weights[column]
     while row < present:
         value, tied = values[row], 0.0
         while row < present and values[np.uint64(row)] == value:
@@ -107,15 +134,19 @@ def find_ranges(values: Array, weights: Array, book: Array, facts: Array) -> Non
         if size == 0 or distinct <= RANGES or middle > _QUANTILES[quantile] * total:
             while middle > _QUANTILES[quantile] * total:
                 quantile += 1
-            book[LOWS, size], book[WEIGHTS, size] = value, 0.0
+            lows[size], totals[size] = value, 0.0
             size += 1
-        book[HIGHS, size - 1] = value
-        book[WEIGHTS, size - 1] += tied
+        highs[size - 1] = value
+        totals[size - 1] += tied
+        if tied != 1 and tied > 0:
+            weighted_logs += tied * math.log(tied)
         below += tied
     if absent:
-        book[WEIGHTS, size] = absent
-    facts[SIZE], facts[DISTINCT] = size + (absent > 0), distinct
-    facts[MISSING], facts[WHOLE] = absent > 0, whole
+        totals[size] = absent
+        weighted_logs += absent * math.log(absent)
+    ranges.counts[column], ranges.distinct[column] = size, distinct
+    ranges.missing[column], ranges.whole[column] = absent > 0, whole
+    ranges.entropy[column] = math.log(total + absent) - weighted_logs / (total + absent)
 
 
 @kernel

@@ -9,8 +9,6 @@ import numpy as np
 from mutua.core.types import Array
 from mutua.tables.store.binning import look_up
 
-NO_WEIGHTS = np.empty(0)
-
 
 @dataclass(slots=True)
 class Block:
@@ -26,6 +24,11 @@ class Block:
 
     def __len__(self) -> int:
         return int(self.matrix.shape[1])
+
+    @classmethod
+    def empty(cls, names: Sequence[str], rows: int, weights: Array) -> Self:
+        slots = {name: i for i, name in enumerate(names)}
+        return cls(np.zeros((len(slots), rows), np.uint8), slots, {}, {}, weights)
 
     def codes(self, name: str) -> Array:
         return self.wide[name] if name in self.wide else self.matrix[self.slots[name]]

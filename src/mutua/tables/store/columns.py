@@ -1,67 +1,27 @@
-"""A column before encoding, and the codebook that says what its codes mean afterwards."""
+"""An encoded column's codebook: what its codes mean."""
 
 import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 
 from mutua.core.errors import InputError, find
 from mutua.core.types import Array, Kind
+from mutua.tables.ingest.kinds import Level
+from mutua.tables.ingest.raw import Style
 
 MISSING = "(missing)"
 # A numeric column's ranges, with one more code for missing, fit a byte.
 RANGES = 255
-Style = Literal["number", "boolean", "date", "duration", "text"]
 
 
 def quantile_at(position: Array) -> Array:
     """Where evenly spaced cuts fall. They crowd towards the tails, where most dependence changes fastest."""
     return np.asarray(position - 0.75 * np.sin(2 * np.pi * position) / (2 * np.pi))
-
-
-@dataclass(slots=True)
-class Labels:
-    """Text as positions in `labels`, with -1 for missing. Labels may repeat or go unused."""
-
-    codes: Array
-    labels: Sequence[str]
-
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    def take(self, rows: Array | slice) -> "Labels":
-        return Labels(self.codes[rows], self.labels)
-
-    def single(self, _column: int) -> "Labels":
-        return self
-
-
-@dataclass(slots=True)
-class Numbers:
-    """One or more columns of numbers, a row of `values` each, with NaN for missing.
-
-    Dates and durations are microseconds. `origin` was taken off integers that a float could not hold.
-    """
-
-    values: Array
-    style: Style = "number"
-    origin: int = 0
-
-    def __len__(self) -> int:
-        return int(self.values.shape[1])
-
-    def take(self, rows: Array | slice) -> "Numbers":
-        return Numbers(self.values[:, rows], self.style, self.origin)
-
-    def single(self, column: int) -> "Numbers":
-        return Numbers(self.values[column : column + 1], self.style, self.origin)
-
-
-Raw = Labels | Numbers
 
 
 @dataclass(slots=True)
@@ -72,7 +32,7 @@ class Column:
     """
 
     name: str
-    numeric: bool
+    level: Level
     weights: Array
     missing: bool
     distinct: int
@@ -84,12 +44,16 @@ class Column:
     origin: int = 0
     counted: bool = True
     """False for a streamed column with too many labels to hold."""
+    entropy: float = math.inf
+    """Of the counts of a numeric column's distinct values, in nats. It can tell no more than that."""
     size: int = field(init=False)
+    numeric: bool = field(init=False)
     ordered: int = field(init=False)
     """How many of the first codes are ranges whose order matters."""
 
     def __post_init__(self) -> None:
         self.size = len(self.weights)
+        self.numeric = self.level == "numeric"
         self.ordered = self.size - self.missing if self.numeric else 0
 
     @property
@@ -156,4 +120,4 @@ class Column:
         if self.missing:
             codes = np.append(codes, codes.max() + 1)
         weights = np.bincount(codes, self.weights)
-        return replace(self, numeric=False, weights=weights, **changes), codes.astype(np.uint8)
+        return replace(self, level="categorical", weights=weights, **changes), codes.astype(np.uint8)

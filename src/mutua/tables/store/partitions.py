@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 from mutua.core.errors import InputError
 from mutua.core.threads import progress
-from mutua.tables.ingest.frames import Parts, parts_of, unique_names
+from mutua.tables.ingest.frames import parts_of, unique_names
+from mutua.tables.ingest.raw import Parts
 
 T = TypeVar("T")
 

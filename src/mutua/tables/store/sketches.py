@@ -1,25 +1,29 @@
 """What one pass learns about a streamed column. Sketches merge to the same result in any order."""
 
-from collections import defaultdict
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from mutua.core.bits import hashed
-from mutua.core.types import Array, Kind
-from mutua.tables.store import binning
-from mutua.tables.store.columns import Column, Labels, Numbers, Raw
-from mutua.tables.store.encoding import column_of, is_numeric, tidy_labels
+from mutua.core.types import Array
+from mutua.tables.ingest.kinds import Level
+from mutua.tables.ingest.raw import Labels, Numbers, Raw, Style
+from mutua.tables.store import binning, codebooks
+from mutua.tables.store.columns import Column
 
-MOST_LABELS, _WITNESSES = 300_000, 4096
+MOST_LABELS = 300_000
+_SAMPLE_SIZE = 4096
 
 
-def _witnesses(distinct: Array) -> Array:
-    if len(distinct) <= _WITNESSES:
+def _sample_of(distinct: Array) -> Array:
+    """The values with the least hashes: a random sample that does not depend on how they were split or ordered."""
+    if len(distinct) <= _SAMPLE_SIZE:
         return distinct
     keys = hashed([distinct.view(np.uint64)])
-    return np.asarray(distinct[keys <= np.partition(keys, _WITNESSES - 1)[_WITNESSES - 1]])
+    return np.asarray(distinct[keys <= np.partition(keys, _SAMPLE_SIZE - 1)[_SAMPLE_SIZE - 1]])
 
 
 @dataclass(slots=True)
@@ -32,10 +36,9 @@ class NumberSketch:
     dropped_bits: int
     whole: bool
     most: int
-    sample: Numbers
-    """No rows: only the style."""
-    witnesses: Array
-    """The distinct values with the least hashes. They show the inside of a pool that a tight cluster has filled."""
+    style: Style
+    sample: Array
+    """Of the distinct values. It shows the inside of a pool that a tight cluster has filled."""
     untied: bool
     """No value is repeated within any one piece."""
 
@@ -51,9 +54,8 @@ class NumberSketch:
         whole = bool((np.rint(values[:present]) == values[:present]).all())
         values, absent, weights = values[:present], float(weights[present:].sum()), weights[:present]
         distinct = values[np.diff(values.view(np.int64), prepend=values[:1].view(np.int64) + 1) != 0]
-        sample = Numbers(np.empty((1, 0)), raw.style)
         return cls(
-            values, weights, absent, 0, whole, most, sample, _witnesses(distinct), len(distinct) == present
+            values, weights, absent, 0, whole, most, raw.style, _sample_of(distinct), len(distinct) == present
         )._pooled()
 
     def _pooled(self) -> Self:
@@ -79,33 +81,34 @@ class NumberSketch:
             absent=self.absent + other.absent,
             dropped_bits=max(self.dropped_bits, other.dropped_bits),
             whole=self.whole and other.whole,
-            witnesses=_witnesses(np.union1d(self.witnesses, other.witnesses)),
+            sample=_sample_of(np.union1d(self.sample, other.sample)),
             untied=self.untied and other.untied,
         )._pooled()
 
     def _unpooled(self) -> tuple[Array, Array]:
-        """With each crowded pool's weight shared evenly between its first value and its witnesses."""
-        pools = np.searchsorted(self.values, self.witnesses, "right") - 1
-        inside = self.witnesses > self.values[pools]
+        """With each crowded pool's weight shared evenly between its first value and its sampled ones."""
+        pools = np.searchsorted(self.values, self.sample, "right") - 1
+        inside = self.sample > self.values[pools]
         inside &= np.bincount(pools, minlength=len(self.values))[pools] > 8
-        values = np.sort(np.concatenate((self.values, self.witnesses[inside])))
+        values = np.sort(np.concatenate((self.values, self.sample[inside])))
         pools = np.searchsorted(self.values, values, "right") - 1
         return values, self.weights[pools] / np.bincount(pools)[pools]
 
-    def column(self, name: str, rows: int, declared: Kind | None) -> Column:
+    def column(self, name: str, rows: int, declared: Mapping[str, Level]) -> Column:
         values, weights = self._unpooled()
         values, weights = np.append(values, np.nan), np.append(weights, self.absent)
-        books, facts = np.empty((3, 256)), np.zeros(4, np.int64)
-        binning.find_ranges(values, weights, books, facts)
-        size, distinct, missing, _ = facts.tolist()
-        distinct = round(self.weights.sum()) if self.dropped_bits and self.untied else distinct
-        numeric = is_numeric(self.sample, distinct, rows, declared)
-        column = column_of(name, self.sample, books, (size, distinct, missing, self.whole), numeric)
-        if numeric or distinct == size - missing:
+        ranges = binning.Ranges.empty(1, len(values))
+        binning.find_ranges(values, weights, ranges, 0)
+        ranges.whole[0] = self.whole
+        if self.dropped_bits:  # pools hide how many values there are
+            ranges.entropy[0] = math.log(rows)
+            ranges.distinct[0] = round(self.weights.sum()) if self.untied else ranges.distinct[0]
+        (column,) = codebooks.number_columns([name], Numbers(values[None], self.style), ranges, rows, declared)
+        if not codebooks.lacks_codes(column):
             return column
         if self.dropped_bits:
             return replace(column, counted=False)
-        return replace(column, weights=weights[: distinct + missing], lows=self.values, highs=self.values)
+        return codebooks.with_a_code_each(column, self.values, weights[: column.distinct + column.missing])
 
 
 @dataclass(slots=True)
@@ -117,26 +120,18 @@ class LabelSketch:
 
     @classmethod
     def of(cls, raw: Labels, weights: Array) -> Self:
-        totals, summed = np.zeros(len(raw.labels) + 1), defaultdict[str, float](float)
-        binning.total_by_code(raw.codes, weights, totals)
-        if np.count_nonzero(totals) > MOST_LABELS:
-            return cls({}, True)
-        for label, total in zip([*tidy_labels(raw.labels), ""], totals.tolist()):
-            if total:
-                summed[label] += total
-        return cls(summed)
+        totals = codebooks.label_totals(raw, weights)
+        return cls({}, True) if len(totals) > MOST_LABELS else cls(totals)
 
     def merged(self, other: Self) -> Self:
         summed = self.weights | {label: self.weights.get(label, 0.0) + w for label, w in other.weights.items()}
         overflowed = self.overflowed or other.overflowed or len(summed) > MOST_LABELS
         return type(self)({} if overflowed else summed, overflowed)
 
-    def column(self, name: str, rows: int, declared: Kind | None) -> Column:
+    def column(self, name: str, rows: int, declared: Mapping[str, Level]) -> Column:
         if self.overflowed:
-            return Column(name, False, np.array([float(rows)]), False, MOST_LABELS, texts=["(many)"], counted=False)
-        texts, missing = sorted(filter(None, self.weights)), "" in self.weights
-        weights = np.array([self.weights[text] for text in texts + [""] * missing], np.float64)
-        return Column(name, False, weights, missing, len(texts), texts=texts)
+            return replace(codebooks.label_column(name, {"(many)": rows}), distinct=MOST_LABELS, counted=False)
+        return codebooks.label_column(name, self.weights)
 
 
 Sketch = NumberSketch | LabelSketch

@@ -10,13 +10,16 @@ import numpy as np
 
 from mutua.core.errors import InputError, find
 from mutua.core.threads import parallel
-from mutua.core.types import Array, Kind
-from mutua.tables.ingest.frames import Parts
-from mutua.tables.store.blocks import NO_WEIGHTS, Block
-from mutua.tables.store.columns import Column, Labels, Numbers, Raw
-from mutua.tables.store.encoding import as_declared, assign_ranges, tidy_labels
+from mutua.core.types import Array
+from mutua.tables.ingest.kinds import Level, as_declared, checked_kinds
+from mutua.tables.ingest.raw import Labels, Numbers, Parts, Raw
+from mutua.tables.ingest.weights import NO_WEIGHTS, split_weights
+from mutua.tables.store.blocks import Block
+from mutua.tables.store.columns import Column
+from mutua.tables.store.encoding import write_codes
 from mutua.tables.store.partitions import DaskPartitions, Partitions, Place
-from mutua.tables.store.rows import Condition, MemoryRows, Rows, Size, checked_kinds, meets, split_weights
+from mutua.tables.store.rows import Condition, MemoryRows, Rows, meets
+from mutua.tables.store.size import Size
 from mutua.tables.store.sketches import MOST_LABELS, Sketch, only_missing, sketch_of, with_missing
 
 T = TypeVar("T")
@@ -32,7 +35,7 @@ class _Recipe:
     label: str
     weights: str | None
     survey: bool
-    kinds: Mapping[str, Kind]
+    kinds: Mapping[str, Level]
     conditions: tuple[Condition, ...] = ()
 
     def needs(self, names: Sequence[str]) -> list[str]:
@@ -50,7 +53,7 @@ class _Recipe:
 
 
 @dataclass
-class _Survey:
+class _FirstPass:
     """What the first pass has learned so far."""
 
     size: Size
@@ -59,7 +62,7 @@ class _Survey:
     label: str
 
     @classmethod
-    def of(cls, recipe: _Recipe, parts: Parts, place: Place) -> "_Survey":
+    def of(cls, recipe: _Recipe, parts: Parts, place: Place) -> "_FirstPass":
         raws, weights = recipe.piece(parts, place)
         rows, most = len(next(iter(raws.values()))), max(2**12, min(2**16, 2**22 // len(raws)))
 
@@ -69,7 +72,7 @@ class _Survey:
         sketches = dict(zip(raws, parallel(sketch, list(raws), 10.0 * rows * len(raws))))
         return cls(Size.of(rows, weights, recipe.survey), sketches, place, recipe.label)
 
-    def merged(self, other: "_Survey") -> "_Survey":
+    def merged(self, other: "_FirstPass") -> "_FirstPass":
         def merge(name: str) -> Sketch:
             ours, theirs = self.sketches[name], other.sketches[name]
             if type(ours) is type(theirs):
@@ -81,9 +84,9 @@ class _Survey:
                 f"{self.label}: {name!r} changes between numbers and text at or after {other.place.row()}."
             )
 
-        a, b, names = self.size, other.size, list(self.sketches)
-        size = Size(a.stored + b.stored, a.weight + b.weight, a.squares + b.squares, a.survey)
-        return replace(self, size=size, sketches=dict(zip(names, parallel(merge, names, 5.0 * b.stored * len(names)))))
+        names = list(self.sketches)
+        merged = parallel(merge, names, 5.0 * other.size.stored * len(names))
+        return replace(self, size=self.size + other.size, sketches=dict(zip(names, merged)))
 
 
 def _exact(raw: Raw) -> Raw:
@@ -109,31 +112,14 @@ def _as_numbers(raw: Raw) -> Array:
 
 def _encoded(columns: Sequence[Column], piece: Piece, label: str) -> Block:
     raws, weights = piece
-    slots = {column.name: i for i, column in enumerate(columns)}
-    block = Block(np.zeros((len(columns), len(next(iter(raws.values())))), np.uint8), slots, {}, {}, weights)
+    block = Block.empty([column.name for column in columns], len(next(iter(raws.values()))), weights)
 
     def encode(column: Column) -> None:
-        raw, out = raws[column.name], block.matrix[slots[column.name]]
-        if not column.counted or not len(raw):
-            return
-        if column.style == "text":
-            labels, positions = _as_labels(raw), dict(zip(column.texts, range(column.size)))
-            known = [positions.get(text, len(positions)) for text in (*tidy_labels(labels.labels), "")]
-            codes = np.array(known, np.int32)[labels.codes]
-        else:
-            values = _as_numbers(raw)
-            if column.numeric:
-                block.values[column.name] = values
-            if column.size <= 256:
-                assign_ranges(values, column.lows, codes := out)
-            else:
-                codes = np.searchsorted(column.lows, values).astype(np.int32)
-        if codes.max() >= column.size:
-            raise InputError(f"{label} changed while it was being read: {column.name!r} has a new value.")
-        if column.size <= 256:
-            out[:] = codes
-        else:
-            block.wide[column.name] = codes
+        raw = raws[column.name]
+        if column.counted and len(raw):
+            write_codes(column, _as_labels(raw) if column.style == "text" else Numbers(_as_numbers(raw)[None]), block)
+            if block.codes(column.name).max() >= column.size:
+                raise InputError(f"{label} changed while it was being read: {column.name!r} has a new value.")
 
     parallel(encode, columns, 5.0 * block.matrix.size)
     return block
@@ -198,23 +184,23 @@ class StreamedRows(Rows):
         column = weights and partitions.names[find(weights, partitions.names, label, "column")]
         if not set(partitions.names) - {column}:
             raise InputError(f"{label} has no columns.")
-        rows = cls._surveyed(partitions, _Recipe(label, column, survey, checked_kinds(kinds, partitions.names, label)))
+        rows = cls._after_first_pass(
+            partitions, _Recipe(label, column, survey, checked_kinds(kinds, partitions.names, label))
+        )
         if rows is None:
             raise InputError(f"{label} has no rows.")
         return rows
 
     @classmethod
-    def _surveyed(
-        cls, partitions: Partitions, recipe: _Recipe, kinds: Mapping[str, Kind] | None = None
+    def _after_first_pass(
+        cls, partitions: Partitions, recipe: _Recipe, kinds: Mapping[str, Level] | None = None
     ) -> "StreamedRows | None":
-        survey = partitions.fold(partitions.names, partial(_Survey.of, recipe), _Survey.merged)
-        if not survey.size.stored:
+        found = partitions.fold(partitions.names, partial(_FirstPass.of, recipe), _FirstPass.merged)
+        if not found.size.stored:
             return None
         kinds = kinds or recipe.kinds
-        columns = {
-            name: sketch.column(name, survey.size.rows, kinds.get(name)) for name, sketch in survey.sketches.items()
-        }
-        return cls(columns, survey.size, partitions, recipe, columns)
+        columns = {name: sketch.column(name, found.size.rows, kinds) for name, sketch in found.sketches.items()}
+        return cls(columns, found.size, partitions, recipe, columns)
 
     def fold(self, names: Sequence[str], count: Callable[[Block], T], merge: Callable[[T, T], T] = operator.add) -> T:
         names = list(dict.fromkeys(names)) or [next(iter(self.columns))]
@@ -224,7 +210,7 @@ class StreamedRows(Rows):
 
     def where(self, conditions: Sequence[Condition]) -> "StreamedRows | None":
         recipe = replace(self.recipe, conditions=(*self.recipe.conditions, *conditions))
-        return self._surveyed(self.partitions, recipe, self.kinds())
+        return self._after_first_pass(self.partitions, recipe, self.levels())
 
     def recoded(self, changes: Mapping[str, tuple[Column, Array]]) -> "StreamedRows":
         maps = {name: codes[self.maps[name]] if name in self.maps else codes for name, (_, codes) in changes.items()}
@@ -242,7 +228,7 @@ class StreamedRows(Rows):
         pieces = self.partitions.fold(self.recipe.needs(names), partial(_thinned, self.recipe, share), operator.add)
         parts: Parts = [((name,), _joined(self.codebooks[name], [raws[name] for raws, _ in pieces])) for name in names]
         weights = np.concatenate([weights for _, weights in pieces]) if self.recipe.weights else NO_WEIGHTS
-        kinds = {name: self.codebooks[name].kind for name in names}
+        kinds = {name: self.codebooks[name].level for name in names}
         sample = MemoryRows.of(parts, weights, self.size.survey, kinds)
         merged = [name for name in names if name in self.maps and sample.columns[name].numeric]
         self.samples[:] = [

@@ -1,0 +1,53 @@
+"""Whether a column holds categories or numbers."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+
+from mutua.core.errors import InputError, find
+from mutua.core.types import Kind
+from mutua.tables.ingest.raw import Numbers, Raw, Style
+
+MOST_CATEGORIES = 20
+
+Level = Literal["categorical", "ordinal", "numeric"]
+"""A level of measurement. Users see an ordinal column as categorical: it is a few numbers, such as a rating."""
+
+
+def level_of(style: Style, distinct: int, rows: float, declared: Level | None) -> Level:
+    """For a column of numbers, dates or booleans."""
+    if distinct < 2:
+        return "categorical"
+    if declared:
+        return declared
+    if style == "boolean":
+        return "categorical"
+    few = distinct <= MOST_CATEGORIES and rows >= 2 * distinct
+    return "ordinal" if style == "number" and few else "numeric"
+
+
+def checked_kinds(kinds: Mapping[str, str] | None, names: Sequence[str], label: str) -> dict[str, Kind]:
+    if not isinstance(kinds or {}, Mapping):
+        raise InputError(f"kinds maps names to 'categorical' or 'numeric'; got {kinds!r}.")
+    checked: dict[str, Kind] = {}
+    for name, kind in (kinds or {}).items():
+        if kind not in ("categorical", "numeric"):
+            raise InputError(f"The kind of {name!r} must be 'categorical' or 'numeric', not {kind!r}.")
+        checked[names[find(name, names, label, "column")]] = "numeric" if kind == "numeric" else "categorical"
+    return checked
+
+
+def as_declared(raw: Raw, name: str, kind: Level | None) -> Raw:
+    """Text that is declared numeric must spell numbers."""
+    if kind != "numeric" or isinstance(raw, Numbers):
+        return raw
+    try:
+        numbers = np.array([float(label) if label.strip() else math.nan for label in (*raw.labels, "")])
+    except ValueError as error:
+        found = str(error).partition(": ")[2][:60]
+        raise InputError(
+            f"{name!r} is declared numeric, but holds {found}. Mend that, or name it as missing."
+        ) from None
+    return Numbers(numbers[raw.codes][None])
