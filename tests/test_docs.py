@@ -1,15 +1,21 @@
 """Every example in the manual runs, page by page, and what a page shows as output is what is printed."""
 
+import doctest
+import inspect
 import re
 import runpy
 import shlex
 import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pytest
 
 import mutua
+import mutua.sklearn
+from mutua.core.results import Result
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -49,6 +55,36 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, script, command
 def test_every_public_name_is_in_the_api_page():
     text = (ROOT / "docs/api.md").read_text("utf-8")
     assert [name for name in mutua.__all__ if getattr(mutua, name).__name__ not in text] == []
+
+
+def public_things():
+    """Every public name, and every method that users may call on one."""
+    things = [getattr(module, name) for module in (mutua, mutua.sklearn) for name in module.__all__]
+    methods = [getattr(kind, name) for kind in things if inspect.isclass(kind) for name in dir(kind) if name[0] != "_"]
+    ours = [thing for thing in things + methods if getattr(thing, "__module__", "").startswith("mutua")]
+    return {thing.__qualname__: thing for thing in ours if callable(thing)}
+
+
+@pytest.mark.parametrize("name", public_things())
+def test_a_public_name_documents_its_parameters_and_its_example_runs(name, script):
+    thing = public_things()[name]
+    text = inspect.getdoc(thing)
+    example = doctest.DocTestParser().get_doctest(text, {"mutua": mutua, "np": np}, name, None, None)
+    assert example.examples
+    assert not doctest.DocTestRunner().run(example).failed
+    if thing is not mutua.InputError:
+        documented = text + inspect.getdoc(Result) * (inspect.isclass(thing) and issubclass(thing, Result))
+        for parameter in inspect.signature(thing).parameters.values():
+            assert parameter.annotation is not Any
+            assert parameter.name.startswith(("_", "self")) or re.search(rf"\b{parameter.name}\b", documented)
+
+
+def test_tab_completion_on_a_source_shows_only_what_the_manual_does(asia):
+    manual = (ROOT / "docs/api.md").read_text("utf-8")
+    for source in asia, mutua.Table({"x": [1]}), mutua.Joint([1, 1]), mutua.Mixture([1], [0], [1]):
+        offered = {name for name in dir(source) + dir(type(source)) if not name.startswith("__")}
+        assert {"observe", "variables"} <= offered
+        assert [name for name in offered if not re.search(rf"[`.]{name}\b", manual) or not hasattr(source, name)] == []
 
 
 def test_the_iris_example_prints_both_routes(script):

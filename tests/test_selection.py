@@ -3,8 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from naive import by_variable
+from hypothesis import given
+from hypothesis import strategies as st
+from naive import by_variable, seeds
 from scipy import sparse
+from sklearn import metrics
 from sklearn.feature_selection import SelectKBest
 from sklearn.metrics import mutual_info_score
 from sklearn.utils.estimator_checks import check_estimator
@@ -111,6 +114,43 @@ def test_discrete_features_are_honoured(r, discrete):
     expected = by_variable(mutua.target_report(table, "y", unit="nats"), "excess")
     assert mutual_info_classif(X, y, discrete_features=discrete).tolist() == [expected["x0"], expected["x1"]]
     assert expected["x0"] != expected["x1"]
+
+
+@given(seeds, st.sampled_from([0, 1, 2, 7, 60, 2000]), st.sampled_from([1, 2, 5, 400]), st.sampled_from([1, 3, 400]))
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+def test_the_clustering_scores_are_scikit_learns(seed, rows, classes, clusters):
+    random = np.random.default_rng(seed)
+    truth = random.integers(0, classes, rows)
+    found = np.where(random.random(rows) < seed % 3 / 2, truth, random.integers(0, clusters, rows)).astype(str)
+    for name in "normalized_mutual_info_score", "adjusted_mutual_info_score":
+        for average in "arithmetic", "geometric", "min", "max":
+            if average == "min" and rows in (len(set(truth)), len(set(found))):
+                continue  # 0 / 0, which scikit-learn leaves to rounding
+            expected = getattr(metrics, name)(truth, found, average_method=average)
+            assert getattr(mutua.sklearn, name)(truth, found, average_method=average) == pytest.approx(
+                expected, abs=1e-7
+            )
+    if rows:
+        expected, counts = (
+            mutual_info_score(truth, found),
+            metrics.cluster.contingency_matrix(truth, found, sparse=True),
+        )
+        assert mutua.sklearn.mutual_info_score(truth, found) == pytest.approx(expected, abs=1e-12)
+        assert mutua.sklearn.mutual_info_score(None, None, contingency=counts) == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        ([0, 1], "differ in length"),
+        ([0, np.nan, 1], "missing"),
+        (["a", None, "b"], "missing"),
+        ([[0], [1], [2]], "shape"),
+    ],
+)
+def test_bad_labellings(labels, message):
+    with pytest.raises(mutua.InputError, match=message):
+        mutua.sklearn.adjusted_mutual_info_score([0, 1, 1], labels)
 
 
 def test_the_selector_is_an_estimator_and_keeps_names(r):

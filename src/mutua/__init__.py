@@ -56,7 +56,7 @@ _MODULES = {
     "mixtures.mixture": "Mixture",
     "mixtures.predictive": "predictive_information",
     "networks.network": "Network",
-    "tables.table": "Table",
+    "tables": "Table",
     "views.figures": "plot",
     "views.files": "save",
 }

@@ -15,6 +15,7 @@ from mutua.core.errors import InputError
 if TYPE_CHECKING:
     from mutua.core.results import Result
     from mutua.core.source import Source
+    from mutua.core.types import Kind
 
 app = App(
     name="mutua",
@@ -90,8 +91,9 @@ class Options:
         if self.output:
             checked_path(self.output, file)
         mutua.set_threads(self.threads)
-        kinds = dict.fromkeys(self.categorical, "categorical") | dict.fromkeys(self.numeric, "numeric")
-        passed = {
+        kinds: dict[str, Kind] = dict.fromkeys(self.categorical, "categorical")
+        kinds.update(dict.fromkeys(self.numeric, "numeric"))
+        passed: dict[str, Any] = {
             name: getattr(self, name)
             for name in ("weights", "counts", "missing", "sheet", "encoding", "decimal", "day_first")
         }
@@ -146,7 +148,7 @@ def target(
     options: Options | None = None,
 ) -> None:
     """What tells most about TARGET."""
-    from mutua.views.summary import state_grids
+    from mutua.views.kinds.target import state_grids
 
     options = options or Options()
     report = options.ask(mutua.target_report, options.source(file, takes_given=True), target, given=options.given)

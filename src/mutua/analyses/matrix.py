@@ -1,27 +1,57 @@
 """All pairs."""
 
-from typing import Any
-
-from mutua.analyses.shared import method_of, required_names
+from mutua.analyses.shared import required_names
+from mutua.core.answers import method_of
 from mutua.core.limits import check_matrix_size
 from mutua.core.results import InformationMatrix
+from mutua.core.source import SourceLike
 from mutua.core.types import NameOrNames, Unit
 from mutua.core.units import per_nat, tolerance_in_nats
 from mutua.formats.sources import as_source
 
 
 def information_matrix(
-    source: Any, variables: NameOrNames | None = None, *, unit: Unit = "bits", tolerance: float | None = None
+    source: SourceLike, variables: NameOrNames | None = None, *, unit: Unit = "bits", tolerance: float | None = None
 ) -> InformationMatrix:
-    """The information between every two of `variables`, by default all that are not observed."""
+    """The information between every two variables.
+
+    Parameters
+    ----------
+    source
+        A table, network or mixture; or a path, data frame or model that holds one.
+    variables
+        The names to compare. By default, all that are not observed.
+    unit
+        The unit of every amount in the result.
+    tolerance
+        The half-width asked of a mixture's integrals, in that unit.
+
+    Returns
+    -------
+    InformationMatrix
+
+    Examples
+    --------
+    >>> mutua.information_matrix("examples/asia.bif", ["lung", "xray"]).excess.round(2)
+    array([[0.31, 0.18],
+           [0.18, 0.5 ]])
+    """
     nats, scale = tolerance_in_nats(tolerance, unit), per_nat(unit)
     known = as_source(source)
     names = required_names(known, known.others() if variables is None else variables, "the variables")
     check_matrix_size(len(names))
-    values, chance, methods = known.pairs(names, nats)
-    for matrix in values, chance:
+    pairs = known.pairs(names, nats)
+    for matrix in pairs.values, pairs.excess, pairs.chance:
         matrix *= scale
         matrix.setflags(write=False)
     return InformationMatrix(
-        names, values, chance, dict(known.evidence), unit, method_of(methods), known.notes_on(names)
-    ).read_from(known.origin)
+        names=names,
+        values=pairs.values,
+        chance=pairs.chance,
+        excess=pairs.excess,
+        evidence=dict(known.evidence),
+        unit=unit,
+        method=method_of(pairs.methods),
+        notes=known.notes_on(names),
+        origin=known.origin,
+    )

@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from mutua.analyses.shared import optional, optionals, shares
 from mutua.analyses.target import target_report
 from mutua.core.errors import InputError
 from mutua.core.results import CoordinateRow, Decomposition, MixturePicture, MixtureReport, OverlapRow
+from mutua.core.source import SourceLike
 from mutua.core.threads import progress
 from mutua.core.types import Array, Names, Unit
 from mutua.core.units import per_nat, tolerance_in_nats
@@ -19,18 +19,43 @@ from mutua.formats.sources import as_source, as_table
 from mutua.mixtures import fitting
 from mutua.mixtures.gaussians import Gaussians
 from mutua.mixtures.mixture import COMPONENT, Mixture
-from mutua.mixtures.points import Points
-from mutua.tables import Labels, Table, unique_names
+from mutua.tables import Labels, Points, Table, unique_names
 
 _MOST_OVERLAPS, _MOST_POINTS = 300, 3_000
 
 
 def mixture_report(
-    mixture: Any, data: Any = None, *, against: str | None = None, unit: Unit = "bits", tolerance: float | None = None
+    mixture: SourceLike,
+    data: SourceLike | None = None,
+    *,
+    against: str | None = None,
+    unit: Unit = "bits",
+    tolerance: float | None = None,
 ) -> MixtureReport:
-    """Both routes, each coordinate's information and each pair's overlap.
+    """How well a mixture's components separate: in all, by each coordinate, and pair by pair.
 
-    With `data`, also how well it fits, and how well the rows' likeliest components match the column `against`.
+    Parameters
+    ----------
+    mixture
+        A `Mixture`, the path of a stored one, or a fitted scikit-learn mixture.
+    data
+        Rows to judge the fit by: a table, a path or a vector.
+    against
+        A column of `data` with known labels, to compare with each row's likeliest component.
+    unit
+        The unit of every amount in the result.
+    tolerance
+        The half-width asked of a mixture's integrals, in that unit.
+
+    Returns
+    -------
+    MixtureReport
+
+    Examples
+    --------
+    >>> blend = mutua.Mixture([0.5, 0.5], [-1.0, 1.0], [1.0, 1.0])
+    >>> round(mutua.mixture_report(blend).relative, 3)
+    0.486
     """
     nats, scale = tolerance_in_nats(tolerance, unit), per_nat(unit)
     known = as_source(mixture)
@@ -94,7 +119,8 @@ def mixture_report(
         method=pair.method,
         notes=tuple(notes),
         _picture=_picture(known, sorted(order[:2]), points, scale),
-    ).read_from(known.origin if table is None else table.origin or known.origin)
+        origin=known.origin if table is None else table.origin or known.origin,
+    )
 
 
 def _columns_for(mixture: Mixture, table: Table) -> Names:
@@ -118,7 +144,7 @@ def _agreement(mixture: Mixture, points: Points, name: str, unit: Unit) -> Decom
     name, likeliest = unique_names([name, "the likeliest component"])
     table = Table.borrowing({likeliest: assigned, name: points.column(name)}).for_target((name,))
     pair = decomposition(table, (likeliest,), (name,), table.terms((likeliest,), (name,), None), unit)
-    if table.rows.columns[likeliest].size == 1:
+    if not pair.entropy_x:
         return pair
     states = target_report(table, likeliest).states
     modes = [f"{part}: {row.mode} ({row.mode_probability:.0%})" for part, (row,) in list(states.items())[:30]]

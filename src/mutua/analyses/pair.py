@@ -1,17 +1,15 @@
 """Questions about one variable or one pair."""
 
-from typing import Any
-
 from mutua.analyses.shared import optional, required_names
 from mutua.core.answers import Estimate, Terms
 from mutua.core.results import Decomposition, Information
-from mutua.core.source import Source
-from mutua.core.types import Names, Unit
+from mutua.core.source import Source, SourceLike
+from mutua.core.types import Names, NamesOrData, Unit
 from mutua.core.units import per_nat, tolerance_in_nats
 from mutua.formats.sources import as_source, source_of_samples
 
 
-def _resolve(source: Any, **sides: Any) -> tuple[Source, list[Names]]:
+def _resolve(source: SourceLike | None, **sides: NamesOrData | None) -> tuple[Source, list[Names]]:
     """The source, and the names on each side. Without a source, the sides are the data."""
     if source is None:
         return source_of_samples(sides)
@@ -27,24 +25,55 @@ def _information(estimate: Estimate, symbol: str, sides: list[Names], source: So
     subject = f"{symbol}({'; '.join(map(', '.join, asked))}{' | ' if conditions else ''}{conditions})"
     scale = per_nat(unit)
     return Information(
-        estimate.value * scale,
-        estimate.low * scale,
-        estimate.high * scale,
-        estimate.chance * scale,
-        unit,
-        estimate.method,
-        subject,
-        source.notes_on(sum(sides, ())),
-    ).read_from(source.origin)
+        value=estimate.value * scale,
+        low=estimate.low * scale,
+        high=estimate.high * scale,
+        chance=estimate.chance * scale,
+        excess=estimate.excess * scale,
+        subject=subject,
+        unit=unit,
+        method=str(estimate.method),
+        notes=source.notes_on(sum(sides, ())),
+        origin=source.origin,
+    )
 
 
 def mutual_information(
-    x: Any, y: Any, given: Any = None, *, source: Any = None, unit: Unit = "bits", tolerance: float | None = None
+    x: NamesOrData,
+    y: NamesOrData,
+    given: NamesOrData | None = None,
+    *,
+    source: SourceLike | None = None,
+    unit: Unit = "bits",
+    tolerance: float | None = None,
 ) -> Information:
-    """How much x tells about y, on average over the values of `given`.
+    """How much x tells about y, on average once `given` is known.
 
-    With a source, each is a name or a sequence of names, taken jointly. Without one, each is the data:
-    a vector, or a 2-D array with a row per sample. `tolerance` is the half-width asked of an integration.
+    Parameters
+    ----------
+    x, y, given
+        Each a name in `source`, or several taken jointly. Without a source, each is the data: a vector, or a 2-D
+        array with a row per sample.
+    source
+        A table, network or mixture; or a path, data frame or model that holds one.
+    unit
+        The unit of every amount in the result.
+    tolerance
+        The half-width asked of a mixture's integrals, in that unit.
+
+    Returns
+    -------
+    Information
+        Its `excess` is the best estimate, and `low` and `high` are a 95% interval.
+
+    Examples
+    --------
+    >>> round(mutua.mutual_information("lung", "xray", source="examples/asia.bif").excess, 3)
+    0.185
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 1000))
+    >>> info = mutua.mutual_information(x, x + noise)
+    >>> info.low < 0.5 < info.high
+    True
     """
     nats = tolerance_in_nats(tolerance, unit)
     known, sides = _resolve(source, x=x, y=y, given=given)
@@ -52,18 +81,73 @@ def mutual_information(
 
 
 def entropy(
-    x: Any, given: Any = None, *, source: Any = None, unit: Unit = "bits", tolerance: float | None = None
+    x: NamesOrData,
+    given: NamesOrData | None = None,
+    *,
+    source: SourceLike | None = None,
+    unit: Unit = "bits",
+    tolerance: float | None = None,
 ) -> Information:
-    """The uncertainty in x that is left once `given` is known. It is differential for a continuous x."""
+    """How uncertain x is, on average once `given` is known.
+
+    Parameters
+    ----------
+    x, given
+        Each a name in `source`, or several taken jointly. Without a source, each is the data: a vector, or a 2-D
+        array with a row per sample.
+    source
+        A table, network or mixture; or a path, data frame or model that holds one.
+    unit
+        The unit of every amount in the result.
+    tolerance
+        The half-width asked of a mixture's integrals, in that unit.
+
+    Returns
+    -------
+    Information
+        For a numeric x the entropy is differential: it depends on the units, and can be negative.
+
+    Examples
+    --------
+    >>> mutua.entropy(["heads", "tails"] * 50).value
+    1.0
+    """
     nats = tolerance_in_nats(tolerance, unit)
     known, sides = _resolve(source, x=x, given=given)
     return _information(known.entropy(sides[0], sides[1], nats), "H", sides, known, unit)
 
 
 def decompose(
-    x: Any, y: Any, *, source: Any = None, unit: Unit = "bits", tolerance: float | None = None
+    x: NamesOrData,
+    y: NamesOrData,
+    *,
+    source: SourceLike | None = None,
+    unit: Unit = "bits",
+    tolerance: float | None = None,
 ) -> Decomposition:
-    """The information between x and y by every route, each computed on its own, with the entropies."""
+    """The information between x and y by every route, each computed on its own, with the entropies.
+
+    Parameters
+    ----------
+    x, y
+        As in `mutual_information`.
+    source
+        A table, network or mixture; or a path, data frame or model that holds one.
+    unit
+        The unit of every amount in the result.
+    tolerance
+        The half-width asked of a mixture's integrals, in that unit.
+
+    Returns
+    -------
+    Decomposition
+
+    Examples
+    --------
+    >>> pair = mutua.decompose("lung", "xray", source="examples/asia.bif")
+    >>> round(pair.entropy_x - pair.entropy_x_given_y, 3), round(pair.mi, 3)
+    (0.185, 0.185)
+    """
     nats = tolerance_in_nats(tolerance, unit)
     known, (xs, ys) = _resolve(source, x=x, y=y)
     return decomposition(known, xs, ys, known.terms(xs, ys, nats), unit)
@@ -79,6 +163,8 @@ def decomposition(source: Source, x: Names, y: Names, terms: Terms, unit: Unit) 
         low=terms.mi.low * scale,
         high=terms.mi.high * scale,
         chance=terms.mi.chance * scale,
+        excess=terms.mi.excess * scale,
+        adjusted=optional(terms.adjusted),
         entropy_x=optional(terms.entropy_x * scale),
         entropy_y=optional(terms.entropy_y * scale),
         entropy_x_given_y=optional(terms.entropy_x_given_y * scale),
@@ -89,6 +175,7 @@ def decomposition(source: Source, x: Names, y: Names, terms: Terms, unit: Unit) 
         continuous=tuple(side for side, names in (("x", x), ("y", y)) if "numeric" in map(source.kind, names)),
         evidence=dict(source.evidence),
         unit=unit,
-        method=terms.mi.method,
+        method=str(terms.mi.method),
         notes=source.notes_on(x + y),
-    ).read_from(source.origin)
+        origin=source.origin,
+    )

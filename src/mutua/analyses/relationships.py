@@ -1,23 +1,44 @@
 """The strength of every arc."""
 
-from typing import Any
-
 import numpy as np
 
 from mutua.analyses.shared import optionals, shares
 from mutua.core.results import ArcRow, NodeRow, RelationshipReport
+from mutua.core.source import SourceLike
 from mutua.core.types import Unit
 from mutua.core.units import per_nat, tolerance_in_nats
 from mutua.formats.sources import as_source
 
 
-def relationship_report(source: Any, *, unit: Unit = "bits", tolerance: float | None = None) -> RelationshipReport:
-    """Every arc of a network, strongest first. For a table, the arcs are its Chow-Liu forest."""
+def relationship_report(
+    source: SourceLike, *, unit: Unit = "bits", tolerance: float | None = None
+) -> RelationshipReport:
+    """The strength of every arc, strongest first.
+
+    Parameters
+    ----------
+    source
+        A network; or a table, whose arcs are then its Chow-Liu forest. Or a path, frame or model that holds one.
+    unit
+        The unit of every amount in the result.
+    tolerance
+        The half-width asked of a mixture's integrals, in that unit.
+
+    Returns
+    -------
+    RelationshipReport
+
+    Examples
+    --------
+    >>> arc = mutua.relationship_report("examples/asia.bif").rows[0]
+    >>> arc.parent, arc.child
+    ('bronc', 'dysp')
+    """
     nats, scale = tolerance_in_nats(tolerance, unit), per_nat(unit)
     known = as_source(source)
     arcs = known.arcs(nats)
-    excess, force = np.maximum(arcs.mi - arcs.chance, 0.0), arcs.force * scale
-    amounts = (np.array([arcs.mi, arcs.low, arcs.high, arcs.chance]) * scale).tolist()
+    excess, force = arcs.excess, arcs.force * scale
+    amounts = (np.array([arcs.mi, arcs.low, arcs.high, arcs.chance, excess]) * scale).tolist()
     relative = optionals(shares(excess, np.array([arcs.child_entropy, arcs.parent_entropy])))
     weights = optionals(shares(force, np.array([[force.max(initial=0.0)], [force.sum()]])))
     forces, pearson = force.tolist(), optionals(arcs.pearson)
@@ -33,6 +54,7 @@ def relationship_report(source: Any, *, unit: Unit = "bits", tolerance: float | 
         nodes=tuple(sorted(nodes, key=lambda node: -node.total)),
         evidence=dict(known.evidence),
         unit=unit,
-        method=arcs.method,
+        method=str(arcs.method),
         notes=known.notes_on(known.variables) + arcs.notes,
-    ).read_from(known.origin)
+        origin=known.origin,
+    )

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 
-from mutua.analyses.shared import method_of, one_or_many, optional, required_names
+from mutua.analyses.shared import one_or_many, optional, required_names
+from mutua.core.answers import method_of
 from mutua.core.errors import InputError
 from mutua.core.results import Selection, SelectionRow
 from mutua.core.search import Search
-from mutua.core.source import Source
+from mutua.core.source import Source, SourceLike
 from mutua.core.threads import progress
 from mutua.core.types import NameOrNames, Names, Unit
 from mutua.core.units import per_nat, tolerance_in_nats
@@ -21,7 +21,7 @@ Step = tuple[str, float]
 
 
 def select(
-    source: Any,
+    source: SourceLike,
     target: NameOrNames,
     k: int | None = None,
     *,
@@ -30,9 +30,33 @@ def select(
     unit: Unit = "bits",
     tolerance: float | None = None,
 ) -> Selection:
-    """Up to `k` variables, each the one that adds most about the target to those before it, per unit of cost.
+    """Pick variables one by one: each adds the most about the target to those before it, per unit of cost.
 
-    With no `k` it stops when nothing adds more than chance would. A variable missing from `costs` costs 1.
+    Parameters
+    ----------
+    source
+        A table, network or mixture; or a path, data frame or model that holds one.
+    target
+        A name, or several taken jointly.
+    k
+        How many to pick. Without it, the selection stops when nothing adds more than chance would.
+    candidates
+        The names to pick among. By default, all the others.
+    costs
+        A positive cost for some names. The others cost 1.
+    unit
+        The unit of every amount in the result.
+    tolerance
+        The half-width asked of a mixture's integrals, in that unit.
+
+    Returns
+    -------
+    Selection
+
+    Examples
+    --------
+    >>> mutua.select("examples/asia.bif", "lung", 1, candidates=["xray", "smoke"], costs={"xray": 20}).variables
+    ('smoke',)
     """
     nats, scale = tolerance_in_nats(tolerance, unit), per_nat(unit)
     if k is not None and (isinstance(k, bool) or not isinstance(k, Integral) or k < 1):
@@ -69,14 +93,15 @@ def select(
         rows.append(SelectionRow(name, gain * scale, total * scale, prices[name]))
     notes = (*known.notes_on(targets + pool), *search.notes)
     return Selection(
-        one_or_many(targets),
-        dict(known.evidence),
-        optional(entropy * scale),
-        tuple(rows),
-        unit,
-        method_of(search.methods),
-        notes if rows else (*notes, "No candidate tells anything about the target."),
-    ).read_from(known.origin)
+        target=one_or_many(targets),
+        evidence=dict(known.evidence),
+        entropy=optional(entropy * scale),
+        rows=tuple(rows),
+        unit=unit,
+        method=method_of(search.methods),
+        notes=notes if rows else (*notes, "No candidate tells anything about the target."),
+        origin=known.origin,
+    )
 
 
 def _costs(source: Source, costs: Mapping[str, float]) -> dict[str, float]:

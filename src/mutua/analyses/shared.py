@@ -1,7 +1,6 @@
 """Small steps that every analysis takes on the way in or out."""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -42,7 +41,3 @@ def shares(parts: Array, wholes: Array | float) -> Array:
     np.divide(parts, wholes, out=out, where=np.greater(wholes, 0))
     np.minimum(out, 1.0, out=out)
     return out
-
-
-def method_of(methods: Iterable[str]) -> str:
-    return "; ".join(sorted(set(methods))) or "exact"

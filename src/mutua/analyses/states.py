@@ -6,7 +6,7 @@ import numpy as np
 
 from mutua.analyses.shared import optionals, shares
 from mutua.core.answers import Profile
-from mutua.core.measures import ENTROPY_Y, MI, Joints
+from mutua.core.measures import Joints
 from mutua.core.results import StateRow
 from mutua.core.source import Profiles
 from mutua.core.types import Array, Names
@@ -32,7 +32,7 @@ def _rows(name: str, profile: Profile, scale: float) -> Iterator[tuple[int, Stat
     halves[..., 0] = joint.transpose(2, 0, 1)
     halves[..., 1] = x_by_stratum - halves[..., 0]
     measures = binary.measure()
-    relative = optionals(shares(measures[MI], measures[ENTROPY_Y]))
+    relative = optionals(shares(measures.mi, measures.entropy_y))
 
     # With something given, the prior is what the strata alone would predict, so a confounder has no say.
     seen = joint.sum(axis=0)
@@ -44,7 +44,7 @@ def _rows(name: str, profile: Profile, scale: float) -> Iterator[tuple[int, Stat
             state,
             StateRow(
                 name,
-                float(measures[MI, i] * scale),
+                float(measures.mi[i] * scale),
                 relative[i],
                 profile.states[modes[i]],
                 float(seen[modes[i], i] / seen[:, i].sum()),

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from mutua.analyses.shared import method_of, one_or_many, optional, optionals, required_names, shares
+from mutua.analyses.shared import one_or_many, optional, optionals, required_names, shares
 from mutua.analyses.states import state_tables
-from mutua.core.answers import Scores
+from mutua.core.answers import Scores, method_of
 from mutua.core.errors import InputError
 from mutua.core.results import TargetReport, TargetRow
+from mutua.core.source import SourceLike
 from mutua.core.types import Array, NameOrNames, Unit
 from mutua.core.units import per_nat, tolerance_in_nats
 from mutua.formats.sources import as_source
@@ -21,14 +22,38 @@ _USELESS = frozenset({"identifier", "constant"})
 
 
 def target_report(
-    source: Any,
+    source: SourceLike,
     target: NameOrNames,
     *,
     given: NameOrNames | None = None,
     unit: Unit = "bits",
     tolerance: float | None = None,
 ) -> TargetReport:
-    """What each other variable tells about the target, best first. Several targets are taken jointly."""
+    """What each other variable tells about the target, best first.
+
+    Parameters
+    ----------
+    source
+        A table, network or mixture; or a path, data frame or model that holds one.
+    target
+        A name, or several taken jointly. A table's rows with no target are left out.
+    given
+        Names to allow for: each row then says what its variable adds to them.
+    unit
+        The unit of every amount in the result.
+    tolerance
+        The half-width asked of a mixture's integrals, in that unit.
+
+    Returns
+    -------
+    TargetReport
+
+    Examples
+    --------
+    >>> best = mutua.target_report("examples/asia.bif", "lung").rows[0]
+    >>> best.variable, round(best.relative, 2)
+    ('either', 0.87)
+    """
     nats, scale = tolerance_in_nats(tolerance, unit), per_nat(unit)
     known = as_source(source)
     targets, conditions = required_names(known, target, "the target"), known.names(given)
@@ -65,7 +90,8 @@ def target_report(
         method=method_of(scores.methods),
         notes=review.notes,
         _make_states=partial(state_tables, ranked, known.profiles(ranked, targets, conditions), scale),
-    ).read_from(known.origin)
+        origin=known.origin,
+    )
 
 
 def _ratios(excess: Array, scores: Scores, best: float) -> Array:

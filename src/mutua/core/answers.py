@@ -1,36 +1,61 @@
 """What sources hand to analyses: plain numbers in nats, with NaN for what is undefined."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Self
-
-import numpy as np
 
 from mutua.core.types import Array, Names
 
 
-@dataclass(slots=True)
+class Method(StrEnum):
+    """How an answer was found. Each value is the name that results give it."""
+
+    EXACT = "exact"
+    SAMPLED = "sampled"
+    PLUG_IN = "plug-in"
+    LADDER = "rank ladder"
+    NEIGHBOURS = "nearest neighbours"
+    SPACINGS = "spacings"
+    QUADRATURE = "quadrature"
+    SOBOL = "quasi-Monte Carlo"
+
+
+def method_of(methods: Iterable[str]) -> str:
+    """The name of an answer that took several methods."""
+    return "; ".join(sorted(set(methods))) or Method.EXACT.value
+
+
+@dataclass(frozen=True, slots=True)
 class Estimate:
+    """`excess` is the best estimate, and the interval is about it. `value` differs only where it is a plain count."""
+
     value: float
+    excess: float
     low: float
     high: float
     method: str
     chance: float = 0.0
 
     @classmethod
+    def between(cls, value: float, low: float, high: float, method: str) -> Self:
+        return cls(value, value, low, high, method)
+
+    @classmethod
     def exact(cls, value: float) -> Self:
-        return cls(value, value, value, "exact")
+        return cls.between(value, value, value, Method.EXACT)
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Scores:
-    """The information of several variables with one target, an entry each.
+    """The information of several variables with one target, an entry each, as in `Estimate`.
 
     Entropies are conditional on what was given. They, and the numbers of states, are NaN for a continuous side.
     """
 
     value: Array
+    excess: Array
     low: Array
     high: Array
     chance: Array
@@ -42,16 +67,23 @@ class Scores:
     tests: "Tests | None" = None
 
     def __getitem__(self, i: int) -> Estimate:
-        return Estimate(
-            float(self.value[i]), float(self.low[i]), float(self.high[i]), self.methods[i], float(self.chance[i])
+        value, excess, low, high, chance = (
+            float(amounts[i]) for amounts in (self.value, self.excess, self.low, self.high, self.chance)
         )
-
-    @property
-    def excess(self) -> Array:
-        return np.asarray(np.maximum(self.value - self.chance, 0.0))
+        return Estimate(value, excess, low, high, self.methods[i], chance)
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
+class Pairs:
+    """Symmetric squares, an entry per pair."""
+
+    values: Array
+    excess: Array
+    chance: Array
+    methods: set[str]
+
+
+@dataclass(frozen=True, slots=True)
 class Tests:
     """Tests of independence, for sources that are samples."""
 
@@ -60,7 +92,7 @@ class Tests:
     log10_p: Array
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Terms:
     """One pair's information, its routes and its entropies."""
 
@@ -71,15 +103,17 @@ class Terms:
     entropy_x_given_y: float = math.nan
     entropy_y_given_x: float = math.nan
     joint_entropy: float = math.nan
+    adjusted: float = math.nan
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Arcs:
-    """An entry per arc. `force` is net of chance; `low` and `high` bound `mi`."""
+    """An entry per arc. `force` is a best estimate, as `excess` is."""
 
     parents: Sequence[str]
     children: Sequence[str]
     mi: Array
+    excess: Array
     low: Array
     high: Array
     chance: Array
@@ -91,7 +125,7 @@ class Arcs:
     notes: tuple[str, ...] = ()
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Profile:
     """One variable against the target, indexed [state of what is given, state, target state]."""
 
@@ -100,7 +134,7 @@ class Profile:
     means: Sequence[float | str] | None = None
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Review:
     """What a source has to say about the rows of a target report."""
 

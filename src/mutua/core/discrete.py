@@ -5,16 +5,16 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import product
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mutua.core import limits
-from mutua.core.answers import Estimate, Profile, Scores, Terms
+from mutua.core.answers import Estimate, Method, Profile, Scores, Terms
 from mutua.core.arrays import real_array
 from mutua.core.errors import InputError, find, listing
-from mutua.core.measures import ENTROPY_X, ENTROPY_Y, MI, Joints
+from mutua.core.measures import Joints
 from mutua.core.routes import discrete_terms
 from mutua.core.source import Profiles, Source
 from mutua.core.types import Array, Names
@@ -30,6 +30,7 @@ def labels_of(items: Any, what: str) -> Names:
 class DiscreteSource(Source):
     """Answers every question from `joints`."""
 
+    _public: ClassVar[Names] = ("states",)
     states: Mapping[str, Names]
 
     @abstractmethod
@@ -59,27 +60,28 @@ class DiscreteSource(Source):
     def information(self, xs: Sequence[Names], y: Names, given: Names, tolerance: float | None) -> Scores:
         joints = self.joints(xs, y, given)
         measures = joints.measure()
-        mi = measures[MI]
+        mi = measures.mi
         return Scores(
             mi,
             mi,
             mi,
+            mi,
             np.zeros(len(xs)),
-            ["exact"] * len(xs),
-            measures[ENTROPY_X],
+            [Method.EXACT] * len(xs),
+            measures.entropy_x,
             joints.shapes[:, 1],
-            float(measures[ENTROPY_Y, 0]),
+            float(measures.entropy_y[0]),
             joints.shapes[0, 2],
         )
 
     def entropy(self, x: Names, given: Names, tolerance: float | None) -> Estimate:
-        return Estimate.exact(float(self.joints([x], (), given).measure()[ENTROPY_X, 0]))
+        return Estimate.exact(float(self.joints([x], (), given).measure().entropy_x[0]))
 
     def terms(self, x: Names, y: Names, tolerance: float | None) -> Terms:
         joints = self.joints([x], y, ())
         table = joints[0][0]
         rows, columns = np.nonzero(table)
-        return discrete_terms(rows, columns, table[rows, columns], Estimate.exact(float(joints.measure()[MI, 0])))
+        return discrete_terms(rows, columns, table[rows, columns], Estimate.exact(float(joints.measure().mi[0])))
 
     def profiles(self, names: Names, target: Names, given: Names) -> Profiles:
         return partial(self._profiles, names, target, given)
@@ -93,8 +95,25 @@ class DiscreteSource(Source):
 class Joint(DiscreteSource):
     """A joint distribution as one array of probabilities or counts, with an axis per variable.
 
-    `names` defaults to x, y, z for up to three axes and to x0, x1, ... for more. `states` maps a name
-    to its labels, which default to 0, 1, 2, ...
+    Parameters
+    ----------
+    weights
+        Probabilities or counts, on any scale.
+    names
+        A name per axis. By default x, y and z for up to three, and x0, x1, ... for more.
+    states
+        The labels of some variables' states. By default 0, 1, 2, ...
+
+    Attributes
+    ----------
+    states : mapping
+        Each variable's labels.
+
+    Examples
+    --------
+    >>> weather = mutua.Joint([[3, 1], [1, 3]], ["clouds", "rain"])
+    >>> round(mutua.mutual_information("clouds", "rain", source=weather).value, 3)
+    0.189
     """
 
     label = "The joint"
@@ -134,7 +153,7 @@ class Joint(DiscreteSource):
         weights = self._weights
         for name, position in positions.items():
             weights = weights.take([position], self.positions[name])
-        observed = self._with(_weights=weights, evidence=self._evidence_with(positions))
+        observed = self.replaced(_weights=weights, evidence=self._evidence_with(positions))
         if not weights.any():
             raise observed._impossible()
         return observed

@@ -6,7 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 
 
 class InputError(ValueError):
-    """Something that the caller can mend. The message names the place and the cause."""
+    """Something that the caller can mend. The message names the place and the cause.
+
+    Examples
+    --------
+    >>> mutua.entropy("smoek", source="examples/asia.bif")
+    Traceback (most recent call last):
+    mutua.core.errors.InputError: asia.bif has no node 'smoek'. Did you mean 'smoke'?
+    """
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

@@ -25,6 +25,6 @@ FITTED_COUNTS = 2_000_000
 def check_matrix_size(variables: int) -> None:
     if variables > MATRIX_VARIABLES:
         raise InputError(
-            f"All pairs of {variables:,} variables would take {16 * variables**2 / 1e9:,.1f} GB. "
+            f"All pairs of {variables:,} variables would take at least {16 * variables**2 / 1e9:,.1f} GB. "
             f"The limit is {MATRIX_VARIABLES:,} variables: name fewer."
         )

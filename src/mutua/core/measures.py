@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,8 +14,20 @@ from mutua.core.types import Array
 ROUNDING = 2e-15
 LOGS = np.log(np.maximum(np.arange(2048.0), 1))
 
-# The rows of what `measure` returns.
-MI, ENTROPY_X, ENTROPY_Y, VARIANCE, FREEDOM = range(5)
+# The rows of the kernel's output, in the order of `Measures`.
+_MI, _ENTROPY_X, _ENTROPY_Y, _VARIANCE, _FREEDOM = range(5)
+
+
+class Measures(NamedTuple):
+    """An entry per table, in nats and conditional on its first axis."""
+
+    mi: Array
+    entropy_x: Array
+    entropy_y: Array
+    variance: Array
+    """Of the pointwise information."""
+    freedom: Array
+    """The degrees of freedom, counting only states that occur."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,14 +57,10 @@ class Joints:
     def __getitem__(self, i: int) -> Array:
         return self.cells[self.starts[i] : self.starts[i + 1]].reshape(self.shapes[i])
 
-    def measure(self) -> Array:
-        """Rows MI, ENTROPY_X and ENTROPY_Y in nats, all conditional on the first axis; a column per table.
-
-        VARIANCE is that of the pointwise information, and FREEDOM counts only states that occur.
-        """
+    def measure(self) -> Measures:
         out = np.zeros((5, len(self.shapes)))
         _measure(self.cells, self.starts, self.shapes, np.empty((2, self.shapes.max(initial=1))), out)
-        return out
+        return Measures(*out)
 
 
 @inner
@@ -97,12 +105,12 @@ def _measure(cells: Array, starts: Array, shapes: Array, margins: Array, out: Ar
                 for i in range(shapes[table, 1 + side]):
                     if margins[side, i] > 0:
                         occurring += 1
-                        surprise = -_log_ratio(margins[side, i], weight)
-                        out[ENTROPY_X + side, table] += margins[side, i] * surprise
+                        self_information = -_log_ratio(margins[side, i], weight)
+                        out[_ENTROPY_X + side, table] += margins[side, i] * self_information
                         if side:
-                            margins[side, i] = surprise
+                            margins[side, i] = self_information
                 freedom *= occurring - 1
-            out[FREEDOM, table] += freedom
+            out[_FREEDOM, table] += freedom
             for i in range(rows if freedom else 0):
                 for j in range(columns):
                     cell = cells[np.uint64(start + i * columns + j)]
@@ -111,11 +119,11 @@ def _measure(cells: Array, starts: Array, shapes: Array, margins: Array, out: Ar
                         information += cell * pointwise
                         squares += cell * pointwise * pointwise
         if total > 0:
-            out[ENTROPY_X, table] = min(out[ENTROPY_X, table] / total, math.log(float(rows)))
-            out[ENTROPY_Y, table] = min(out[ENTROPY_Y, table] / total, math.log(float(columns)))
-            mi = min(information / total, min(out[ENTROPY_X, table], out[ENTROPY_Y, table]))
-            out[MI, table] = mi if mi > ROUNDING else 0.0
-            out[VARIANCE, table] = max(squares / total - mi * mi, 0.0)
+            out[_ENTROPY_X, table] = min(out[_ENTROPY_X, table] / total, math.log(float(rows)))
+            out[_ENTROPY_Y, table] = min(out[_ENTROPY_Y, table] / total, math.log(float(columns)))
+            mi = min(information / total, min(out[_ENTROPY_X, table], out[_ENTROPY_Y, table]))
+            out[_MI, table] = mi if mi > ROUNDING else 0.0
+            out[_VARIANCE, table] = max(squares / total - mi * mi, 0.0)
 
 
 def entropy_of(weights: Array) -> float:

@@ -1,10 +1,14 @@
 """The information in a discrete pair by four routes, each summed on its own."""
 
+import math
+
 import numpy as np
 
 from mutua.core.answers import Estimate, Terms
 from mutua.core.measures import entropy_of
 from mutua.core.types import Array
+
+_ROUNDING = 1e-12
 
 
 def discrete_terms(x: Array, y: Array, weights: Array, mi: Estimate) -> Terms:
@@ -22,4 +26,16 @@ def discrete_terms(x: Array, y: Array, weights: Array, mi: Estimate) -> Terms:
         "KL(joint || product)": float(p @ (np.log(p) - np.log(p_x[x]) - np.log(p_y[y]))),
         "E KL(posterior || prior)": float(p_y @ divergence_by_y),
     }
-    return Terms(mi, routes, entropy_x, entropy_y, loss_x + 0.0, loss_y + 0.0, entropy_of(p))
+    adjusted = adjusted_information(mi.value, mi.chance, (entropy_x + entropy_y) / 2)
+    return Terms(mi, routes, entropy_x, entropy_y, loss_x + 0.0, loss_y + 0.0, entropy_of(p), adjusted)
+
+
+def adjusted_information(mi: float, chance: float, entropy: float) -> float:
+    """1 for identical labellings, and 0 on average for unrelated ones (Vinh, Epps and Bailey, 2010).
+
+    `entropy` is a mean of the two sides'. It is NaN where chance alone leaves no room to differ.
+    """
+    room = entropy - chance
+    if room <= _ROUNDING:
+        return math.nan
+    return 1.0 if entropy - mi <= _ROUNDING else (mi - chance) / room

@@ -1,29 +1,56 @@
 """What an analysis may ask of a source. The questions come in batches, which every engine answers faster."""
 
 import copy
-from abc import ABC, abstractmethod
+import os
+from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from mutua.core.answers import Arcs, Estimate, Profile, Review, Scores, Terms
+from mutua.core.answers import Arcs, Estimate, Pairs, Profile, Review, Scores, Terms
 from mutua.core.errors import InputError, find
 from mutua.core.search import Search
 from mutua.core.threads import progress
-from mutua.core.types import Array, Kind, Names
+from mutua.core.types import AgrumNetwork, Kind, Names, PgmpyNetwork, SklearnMixture, TableData
 
 Profiles = Callable[[], tuple[Sequence[str], Iterable[Profile]]]
 """Called on demand. Gives the target's states and a profile per variable."""
 
 
-class Source(ABC):
-    """Named variables with a joint distribution. A source never changes.
+def _public_names(kind: type) -> set[str]:
+    return {name for base in kind.__mro__ for name in vars(base).get("_public", ())}
 
-    Users call `observe`. The other methods serve the analyses: they trust their names and speak nats.
+
+class _ListsPublicNames(ABCMeta):
+    """Keeps the methods that serve the analyses out of `help` and of tab completion."""
+
+    def __dir__(cls) -> list[str]:
+        return [name for name in super().__dir__() if name in _public_names(cls) or name.startswith("__")]
+
+
+class Source(metaclass=_ListsPublicNames):
+    """Named variables with a joint distribution: a `Table`, `Network`, `Mixture` or `Joint`. It never changes.
+
+    Attributes
+    ----------
+    variables : tuple of str
+    evidence : mapping
+        The observed variables, and their states.
+    notes : tuple of str
+        What was decided in reading or fitting it.
+
+    Examples
+    --------
+    >>> asia = mutua.read("examples/asia.bif")
+    >>> isinstance(asia, mutua.Source), asia.variables[:3]
+    (True, ('asia', 'tub', 'smoke'))
     """
+
+    # What users may call. The other methods serve the analyses: they trust their names, and speak nats.
+    _public: ClassVar[Names] = ("variables", "evidence", "notes", "observe", "kind")
 
     variables: Names
     label: str
@@ -34,8 +61,28 @@ class Source(ABC):
     """The file that it was read from, which nothing may overwrite."""
     noun = "variable"
 
-    def observe(self, evidence: Mapping[str, Any]) -> Self:
-        """A new source of the same kind, conditioned on each named variable being in the given state."""
+    def __dir__(self) -> list[str]:
+        return sorted({*dir(type(self)), *_public_names(type(self))})
+
+    def observe(self, evidence: Mapping[str, object]) -> Self:
+        """Condition on what has been seen.
+
+        Parameters
+        ----------
+        evidence
+            Names, and the state that each is in. A state goes by its label, never by its position.
+
+        Returns
+        -------
+        Source
+            A new one of the same kind. A table keeps the rows that match.
+
+        Examples
+        --------
+        >>> smoker = mutua.read("examples/asia.bif").observe({"smoke": "yes"})
+        >>> round(mutua.entropy("lung", source=smoker).value, 3)
+        0.469
+        """
         if not isinstance(evidence, Mapping):
             raise InputError(f"Evidence maps names to states, as in {{'smoke': 'yes'}}; got {evidence!r}.")
         named = {self.name(name): state for name, state in evidence.items()}
@@ -66,7 +113,7 @@ class Source(ABC):
         skipped = {*taken, *self.evidence}
         return tuple([name for name in self.variables if name not in skipped])
 
-    def _with(self, **changes: Any) -> Self:
+    def replaced(self, **changes: Any) -> Self:
         """A copy with some attributes replaced, and nothing remembered from before."""
         clone = copy.copy(self)
         for name in list(vars(clone)):
@@ -76,6 +123,25 @@ class Source(ABC):
         return clone
 
     def kind(self, name: str) -> Kind:
+        """Whether a variable holds categories or numbers.
+
+        Parameters
+        ----------
+        name
+            One of `variables`.
+
+        Returns
+        -------
+        {"categorical", "numeric"}
+
+        Examples
+        --------
+        >>> mutua.Table({"town": ["Oslo", "Rome"], "height": [1.7, 1.8]}).kind("height")
+        'numeric'
+        """
+        return self._kind(self.name(name))
+
+    def _kind(self, name: str) -> Kind:
         return "categorical"
 
     def for_target(self, target: Names) -> Self:
@@ -101,16 +167,16 @@ class Source(ABC):
     @abstractmethod
     def profiles(self, names: Names, target: Names, given: Names) -> Profiles: ...
 
-    def pairs(self, names: Names, tolerance: float | None) -> tuple[Array, Array, set[str]]:
-        """The information and the chance level of all pairs, and the methods used."""
-        values, chance = np.zeros((2, len(names), len(names)))
-        methods: set[str] = set()
+    def pairs(self, names: Names, tolerance: float | None) -> Pairs:
+        values, excess, chance = np.zeros((3, len(names), len(names)))
+        found = Pairs(values, excess, chance, set())
         for i in progress(range(len(names)), len(names), "Pairs"):
             scores = self.information([(name,) for name in names[i:]], (names[i],), (), tolerance)
-            values[i, i:] = values[i:, i] = scores.value
-            chance[i, i:] = chance[i:, i] = scores.chance
-            methods.update(scores.methods)
-        return values, chance, methods
+            found.values[i, i:] = found.values[i:, i] = scores.value
+            found.excess[i, i:] = found.excess[i:, i] = scores.excess
+            found.chance[i, i:] = found.chance[i:, i] = scores.chance
+            found.methods.update(scores.methods)
+        return found
 
     def arcs(self, tolerance: float | None) -> Arcs:
         raise InputError(
@@ -131,3 +197,7 @@ class Source(ABC):
         observed = f", evidence={dict(self.evidence)}" if self.evidence else ""
         more = f", … {len(self.variables):,} in all" if len(self.variables) > 8 else ""
         return f"{type(self).__name__}({', '.join(map(repr, self.variables[:8]))}{more}{observed})"
+
+
+SourceLike = Source | str | os.PathLike[str] | TableData | PgmpyNetwork | AgrumNetwork | SklearnMixture
+"""A source, or what becomes one: a path, a table in memory, or another library's model."""

@@ -23,7 +23,18 @@ _local = threading.local()
 
 
 def set_threads(count: int | None) -> None:
-    """Cap the threads that one call uses. None goes back to MUTUA_THREADS, or else to every core."""
+    """Cap the threads that one call uses. That changes no answer.
+
+    Parameters
+    ----------
+    count
+        The most to use. None goes back to the variable MUTUA_THREADS, or else to every core.
+
+    Examples
+    --------
+    >>> mutua.set_threads(1)
+    >>> mutua.set_threads(None)
+    """
     global _cap
     if count is not None and (not isinstance(count, int) or count < 1):
         raise InputError(f"The number of threads must be a whole number from 1, not {count!r}.")

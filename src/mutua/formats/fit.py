@@ -33,6 +33,5 @@ def read(path: Path) -> Mixture:
         mixture = Mixture(stored["weights"], stored["means"], stored["covariances"], coordinates=stored["coordinates"])
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
-    mixture.label, mixture.notes = path.name, tuple(map(str, stored["notes"]))
-    mixture.evidence = {name: str(state) for name, state in stored["evidence"].items()}
-    return mixture
+    evidence = {name: str(state) for name, state in stored["evidence"].items()}
+    return mixture.replaced(label=path.name, notes=tuple(map(str, stored["notes"])), evidence=evidence)

@@ -3,17 +3,17 @@
 import inspect
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 import numpy as np
 
 from mutua.core import limits
 from mutua.core.errors import InputError, listing
-from mutua.core.source import Source
-from mutua.core.types import Names
+from mutua.core.source import Source, SourceLike
+from mutua.core.types import Kind, Names, Vector
 from mutua.formats.files import as_text, extension, read_bytes
 from mutua.formats.networks.objects import foreign_source
 
@@ -51,12 +51,51 @@ _BINARY = {"neta": "dne", "hkb": "net", "xbl": "bif"}
 _DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf-|us-ascii|iso-8859-1\b)([\w-]+)""", re.IGNORECASE)
 
 
-def read(path: str | os.PathLike[str], **options: Any) -> Source:
+class ReadOptions(TypedDict, total=False):
+    """What `read` takes. None is the same as leaving an option out."""
+
+    weights: str | Vector | None
+    counts: str | Vector | None
+    kinds: Mapping[str, Kind] | None
+    missing: str | float | Sequence[str | float] | None
+    encoding: str | None
+    sheet: str | int | None
+    decimal: Literal[".", ","] | None
+    day_first: bool | None
+    memory_limit: float | None
+
+
+def read(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> Source:
     """The network, table or mixture in a file, by its extension; or the table in a folder of Parquet files.
 
-    Tables take `weights`, `counts`, `kinds` and `missing`; text files also `encoding`, workbooks `sheet`, and
-    both `decimal` and `day_first`.
-    Networks take `encoding` and `memory_limit`.
+    Parameters
+    ----------
+    path
+        A table (csv, tsv, txt, xlsx, parquet and others), a network (bif, net, xdsl, dne, xml) or a stored fit (json).
+    **options
+        Each is refused for a file that it does not apply to.
+
+        weights, counts, kinds
+            As in `Table`.
+        missing
+            What marks a gap in a table, in place of NA, N/A, NaN, null and ?.
+        encoding
+            That of a text file, if it is not UTF-8, UTF-16 or Windows-1252.
+        sheet
+            A workbook's sheet, by name or by number from 1. By default, the largest.
+        decimal, day_first
+            How to read numbers such as 1,234 and dates such as 01/02/2024, where the file does not settle it.
+        memory_limit
+            As in `Network`.
+
+    Returns
+    -------
+    Table, Network or Mixture
+
+    Examples
+    --------
+    >>> mutua.read("examples/asia.bif").parents["dysp"]
+    ('bronc', 'either')
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"read takes a path, not {type(path).__name__}. Frames and arrays go to Table.")
@@ -74,14 +113,12 @@ def read(path: str | os.PathLike[str], **options: Any) -> Source:
     else:
         known = ", ".join([*OTHER_FORMATS, *NETWORK_FORMATS])
         raise InputError(f"{file.name} has no extension that mutua reads. It reads {known}, and text also as .gz.")
-    options = {name: value for name, value in options.items() if value is not None}
+    chosen: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     accepted = list(inspect.signature(reader).parameters)[1:]
-    if unknown := [name for name in options if name not in accepted]:
+    if unknown := [name for name in chosen if name not in accepted]:
         takes = f"It takes {listing(accepted)}." if accepted else "It takes none."
         raise InputError(f"The option {unknown[0]!r} does not apply to {file.name}. {takes}")
-    source = reader(file, **options)
-    source.origin = file.resolve()
-    return source
+    return reader(file, **chosen).replaced(origin=file.resolve())
 
 
 def _read_network(path: Path, encoding: str | None = None, memory_limit: float = limits.NETWORK_MEMORY) -> Source:
@@ -96,7 +133,7 @@ def _read_network(path: Path, encoding: str | None = None, memory_limit: float =
     return Network.from_nodes(module.read_nodes(as_text(data, path.name, encoding), path.name), path.name, memory_limit)
 
 
-def as_source(thing: Any, needed: Iterable[Any] = ()) -> Source:
+def as_source(thing: SourceLike, needed: Iterable[object] = ()) -> Source:
     """`needed` has every name, or sequence of names, that will be asked about. A frame's other columns are spared."""
     if isinstance(thing, Source):
         return thing

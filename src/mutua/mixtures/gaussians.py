@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from mutua.core.answers import Method
 from mutua.core.types import Array
 from mutua.mixtures.quadrature import integrate
 
@@ -18,7 +19,7 @@ SAMPLING_TOLERANCE = 0.0005 * math.log(2)
 class Integral:
     value: float
     error: float = 0.0
-    method: str = "exact"
+    method: str = Method.EXACT
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,14 +69,14 @@ class Gaussians:
             integrate(self.weights, means, variances, np.arange(len(self.weights)), posterior, wanted, out)
             found, error = out[0].tolist()
             value = self.prior_entropy() - found if posterior else found - reduced.entropy_within()
-            return Integral(value, error, "quadrature")
+            return Integral(value, error, Method.QUADRATURE)
         from mutua.mixtures.sobol import uncertainty
 
         # By the other route, H(X) is integrated with log p(x | z) as a control, whose mean is H(X | Z).
         left, error = uncertainty(
             self.weights, reduced.means, reduced.factors, posterior, share * (tolerance or SAMPLING_TOLERANCE)
         )
-        return Integral(self.prior_entropy() - left, error, "quasi-Monte Carlo")
+        return Integral(self.prior_entropy() - left, error, Method.SOBOL)
 
     def _reduced(self) -> Self:
         """Without the directions in which all components are alike, which tell nothing about them."""

@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mutua.core.answers import Estimate, Scores, Terms
+from mutua.core.answers import Estimate, Method, Scores, Terms
 from mutua.core.arrays import check_draws
 from mutua.core.errors import InputError, find, listing
-from mutua.core.source import Profiles, Source
+from mutua.core.source import Profiles, Source, SourceLike
 from mutua.core.threads import progress
 from mutua.core.types import Array, Kind, Names
 from mutua.mixtures.gaussians import Gaussians, Integral
@@ -25,10 +25,31 @@ Separation = Callable[[tuple[int, ...]], Integral]
 class Mixture(Source):
     """A Gaussian mixture. Its variables are its `coordinates` and "component", whose states are 0, 1, ...
 
-    In one dimension, `means` and `covariances` (variances, not standard deviations) are vectors. In D dimensions
-    their shapes are (components, D) and (components, D, D).
+    Parameters
+    ----------
+    weights
+        The share of each component.
+    means
+        A vector in one dimension. In D dimensions, its shape is (components, D).
+    covariances
+        In one dimension, a vector of variances, not of standard deviations. In D, its shape is (components, D, D).
+    coordinates
+        A name per dimension. By default x0, x1, ...
+
+    Attributes
+    ----------
+    coordinates : tuple of str
+    weights, means, covariances : ndarray
+        Read-only, in the shapes for D dimensions.
+
+    Examples
+    --------
+    >>> blend = mutua.Mixture(weights=[0.5, 0.5], means=[-1.0, 1.0], covariances=[1.0, 1.0])
+    >>> round(mutua.mutual_information("x0", "component", source=blend).value, 3)
+    0.486
     """
 
+    _public = ("coordinates", "weights", "means", "covariances", "fit", "sample", "to_dict")
     label = "The mixture"
 
     def __init__(
@@ -51,21 +72,37 @@ class Mixture(Source):
             array.setflags(write=False)
 
     @classmethod
-    def fit(cls, data: Any, components: int | None = None, *, columns: Sequence[str] | None = None) -> Self:
-        """The most likely mixture for a vector, or for the numeric `columns` of any table, with a fixed seed.
+    def fit(cls, data: SourceLike, components: int | None = None, *, columns: Sequence[str] | None = None) -> Self:
+        """The most likely mixture for some rows, found with a fixed seed.
 
-        Without `components`, their number is the one with the least BIC. Rows with a gap are left out, with a note.
+        Parameters
+        ----------
+        data
+            A vector, a table or a path. Rows with a gap are left out, with a note.
+        components
+            How many. By default, the number with the least BIC.
+        columns
+            The columns to fit. By default, every numeric one that is not a serial number.
+
+        Returns
+        -------
+        Mixture
+
+        Examples
+        --------
+        >>> heights = np.random.default_rng(0).normal([0, 10] * 200)
+        >>> mutua.Mixture.fit(heights).weights.round(2).tolist()
+        [0.5, 0.5]
         """
         from mutua.formats.sources import as_table
         from mutua.mixtures.fitting import fit
-        from mutua.mixtures.points import Points
+        from mutua.tables import Points
 
         table = as_table(data)
         points = Points.of(table, columns)
         g = fit(points.values, components, points.names)
         mixture = cls(g.weights, g.means, g.factors @ g.factors.transpose(0, 2, 1), coordinates=points.names)
-        mixture.notes, mixture.origin, mixture.evidence = points.notes, table.origin, dict(table.evidence)
-        return mixture
+        return mixture.replaced(notes=points.notes, origin=table.origin, evidence=dict(table.evidence))
 
     @classmethod
     def from_sklearn(cls, model: Any) -> Self:
@@ -78,7 +115,18 @@ class Mixture(Source):
         return cls(model.weights_, model.means_, covariances, coordinates=getattr(model, "feature_names_in_", None))
 
     def to_dict(self) -> dict[str, Any]:
-        """What `save` stores and `read` opens."""
+        """What `save` stores and `read` opens.
+
+        Returns
+        -------
+        dict
+            The parameters as lists, with the format's name and version.
+
+        Examples
+        --------
+        >>> mutua.Mixture([1.0], [0.0], [1.0]).to_dict()["format"]
+        'mutua.mixture'
+        """
         return {
             "format": FORMAT,
             "version": VERSION,
@@ -91,7 +139,25 @@ class Mixture(Source):
         }
 
     def sample(self, rows: int, seed: int = 0) -> dict[str, Array]:
-        """Independent rows drawn from the mixture, as a dict of columns."""
+        """Draw independent rows.
+
+        Parameters
+        ----------
+        rows
+            How many.
+        seed
+            The same seed gives the same rows.
+
+        Returns
+        -------
+        dict
+            A column for each coordinate, and one for the component.
+
+        Examples
+        --------
+        >>> list(mutua.Mixture([0.5, 0.5], [-1.0, 1.0], [1.0, 1.0]).sample(100))
+        ['x0', 'component']
+        """
         check_draws(rows, seed)
         random, g = np.random.default_rng(seed), self.gaussians
         drawn, points = (random.choice(len(g.weights), rows, p=g.weights), random.standard_normal((rows, g.dimensions)))
@@ -99,7 +165,7 @@ class Mixture(Source):
             points[drawn == k] = g.means[k] + points[drawn == k] @ g.factors[k].T
         return {**dict(zip(self.coordinates, points.T)), COMPONENT: self.occurring[drawn]}
 
-    def kind(self, name: str) -> Kind:
+    def _kind(self, name: str) -> Kind:
         return "categorical" if name == COMPONENT else "numeric"
 
     def _observe(self, evidence: dict[str, Any]) -> Self:
@@ -127,9 +193,8 @@ class Mixture(Source):
         covariances[self.occurring] = ordered.factors[:, n:, n:] @ ordered.factors[:, n:, n:].transpose(0, 2, 1)
         weights = np.exp(logs - logs.max())
         observed = type(self)(weights / weights.sum(), means, covariances, coordinates=rest)
-        observed.label, observed.notes, observed.origin = self.label, self.notes, self.origin
-        observed.evidence = {**self.evidence, **{name: str(state) for name, state in evidence.items()}}
-        return observed
+        states = {**self.evidence, **{name: str(state) for name, state in evidence.items()}}
+        return observed.replaced(label=self.label, notes=self.notes, origin=self.origin, evidence=states)
 
     def _axes(self, *sides: Names) -> tuple[int, ...]:
         return tuple(sorted({self.coordinates.index(name) for side in sides for name in side if name != COMPONENT}))
@@ -167,7 +232,7 @@ class Mixture(Source):
             term = separation(axes)
             value, error = value + sign * term.value, error + term.error
             methods.add(term.method)
-        return Estimate(value, value - error, value + error, max(methods, default="exact"))
+        return Estimate.between(value, value - error, value + error, max(methods, default=Method.EXACT))
 
     def _information(self, separation: Separation, x: Names, y: Names, given: Names) -> Estimate:
         if any(name in y and name not in given and name != COMPONENT for name in x):
@@ -186,20 +251,11 @@ class Mixture(Source):
         left = math.nan
         if (COMPONENT,) in (y, *xs):
             left = max(self._sum(separation, (1, (COMPONENT, *given)), (-1, given)).value, 0.0)
-        table = np.array(
-            [
-                (
-                    e.value,
-                    e.low,
-                    e.high,
-                    0.0,
-                    *((left, len(self.weights)) if x == (COMPONENT,) else (math.nan, math.nan)),
-                )
-                for e, x in zip(found, xs)
-            ]
-        ).T
+        value, low, high = np.array([(each.value, each.low, each.high) for each in found]).T
+        discrete = np.array([1.0 if x == (COMPONENT,) else math.nan for x in xs])
         target = (left, len(self.weights)) if y == (COMPONENT,) else (math.nan, math.nan)
-        return Scores(table[0], table[1], table[2], table[3], [e.method for e in found], table[4], table[5], *target)
+        methods, states = [each.method for each in found], len(self.weights) * discrete
+        return Scores(value, value, low, high, np.zeros(len(xs)), methods, left * discrete, states, *target)
 
     def entropy(self, x: Names, given: Names, tolerance: float | None) -> Estimate:
         found = self._sum(self._separation(tolerance, 0.5 if given else 1.0), (1, x + given), (-1, given))
@@ -235,7 +291,7 @@ class Mixture(Source):
 
 def _clipped(found: Estimate, most: float) -> Estimate:
     value, low, high = (min(max(bound, 0.0), most) for bound in (found.value, found.low, found.high))
-    return Estimate(value, low, high, found.method)
+    return Estimate.between(value, low, high, found.method)
 
 
 def _number(name: str, state: Any) -> float:

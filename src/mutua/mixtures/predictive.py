@@ -1,7 +1,5 @@
 """The information that an experiment's outcome would carry, for many candidate experiments at once."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -9,7 +7,7 @@ from mutua.core.arrays import as_array, real_array
 from mutua.core.errors import InputError
 from mutua.core.measures import entropy_of
 from mutua.core.threads import parallel, spans
-from mutua.core.types import Array, Unit
+from mutua.core.types import Array, Unit, Vector
 from mutua.core.units import per_nat, tolerance_in_nats
 from mutua.mixtures.gaussians import QUADRATURE_TOLERANCE
 from mutua.mixtures.quadrature import integrate
@@ -20,14 +18,36 @@ def predictive_information(
     variances: ArrayLike,
     *,
     weights: ArrayLike | None = None,
-    groups: Any = None,
+    groups: Vector | None = None,
     unit: Unit = "bits",
     tolerance: float | None = None,
 ) -> Array:
     """For each candidate, the information between its outcome and the posterior draw (BALD), or the draw's group.
 
-    `means` has the shape (candidates, draws), and `variances` broadcasts to it. `weights` and `groups`
-    have an entry per draw.
+    Parameters
+    ----------
+    means
+        The outcome's mean under each draw, with the shape (candidates, draws).
+    variances
+        Its variance, in a shape that broadcasts to that.
+    weights
+        A weight per draw. By default they are equal.
+    groups
+        A label per draw, if only the label is to be learned, such as where the draw has its optimum.
+    unit
+        The unit of the result.
+    tolerance
+        The half-width asked of each integral, in that unit.
+
+    Returns
+    -------
+    ndarray
+        An amount per candidate.
+
+    Examples
+    --------
+    >>> mutua.predictive_information([[0.0, 0.0], [-9.0, 9.0]], 1.0).round(6).tolist()
+    [0.0, 1.0]
     """
     nats, scale = tolerance_in_nats(tolerance, unit) or QUADRATURE_TOLERANCE, per_nat(unit)
     centres, spreads = real_array(means, "The means"), real_array(variances, "The variances")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mutua.core.compiled import inner, kernel
-from mutua.core.measures import ROUNDING, Joints, pearson
+from mutua.core.measures import ROUNDING, Joints, Measures, pearson
 from mutua.core.types import Array
 from mutua.networks.graph import Sets
 
@@ -73,7 +73,7 @@ def _measure_families(
 
 def measure_arcs(
     sizes: Array, families: Sets, joints: Joints, parents: Array, children: Array, values: Array, value_starts: Array
-) -> tuple[Array, Array, Array]:
+) -> tuple[Measures, Array, Array]:
     """For each arc, in the families' order: the measures of its pair, its force and its correlation."""
     shapes = np.ones((len(parents), 3), np.int64)
     shapes[:, 1], shapes[:, 2] = sizes[parents], sizes[children]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -11,11 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mutua.core import limits
-from mutua.core.answers import Arcs, Estimate, Profile, Scores, Terms
+from mutua.core.answers import Arcs, Estimate, Method, Profile, Scores, Terms
 from mutua.core.arrays import check_draws, float_array, starts_of
 from mutua.core.discrete import DiscreteSource, labels_of
 from mutua.core.errors import InputError, find, grouped_notes
-from mutua.core.measures import ENTROPY_X, ENTROPY_Y, MI, Joints, state_values
+from mutua.core.measures import Joints, state_values
 from mutua.core.search import Search
 from mutua.core.types import Array, Names
 from mutua.networks.arcs import measure_arcs
@@ -41,11 +42,34 @@ class _TooLargeError(Exception):
 class Network(DiscreteSource):
     """A discrete Bayesian network.
 
-    `states` maps each node to its labels, `parents` to its parents (roots may be left out), and `tables`
-    to its probabilities, with an axis per parent in that order and the node's own states last.
-    Questions whose exact answer would need more than `memory_limit` bytes are answered by sampling.
+    Parameters
+    ----------
+    states
+        Each node's labels.
+    parents
+        Each node's parents. Roots may be left out.
+    tables
+        Each node's probabilities, with an axis per parent in that order, and the node's own states last.
+    memory_limit
+        In bytes. A question whose exact answer would need more is answered by sampling.
+
+    Attributes
+    ----------
+    states, parents : mapping
+        As tuples, for every node.
+
+    Examples
+    --------
+    >>> garden = mutua.Network(
+    ...     states={"rain": ["yes", "no"], "grass": ["wet", "dry"]},
+    ...     parents={"grass": ["rain"]},
+    ...     tables={"rain": [0.5, 0.5], "grass": [[1.0, 0.0], [0.5, 0.5]]},
+    ... )
+    >>> round(mutua.mutual_information("rain", "grass", source=garden).value, 3)
+    0.311
     """
 
+    _public = ("parents", "table", "sample")
     noun = "node"
     parents: Mapping[str, Names]
     observable: Names
@@ -101,14 +125,30 @@ class Network(DiscreteSource):
         self._values = np.array([value for node in ordered for value in state_values(node.states)])
 
     def table(self, name: str) -> Array:
-        """A node's probabilities before any evidence, with an axis per parent and its own states last."""
+        """A node's probabilities before any evidence.
+
+        Parameters
+        ----------
+        name
+            The node.
+
+        Returns
+        -------
+        ndarray
+            With an axis per parent, and the node's own states last.
+
+        Examples
+        --------
+        >>> mutua.read("examples/asia.bif").table("lung").tolist()
+        [[0.1, 0.9], [0.01, 0.99]]
+        """
         node = self._numbers[self.name(name)]
         return self._prior.table(node).reshape(self._prior.sizes[self._prior.family(node)]).copy()
 
     def _observe(self, evidence: dict[str, Any]) -> Self:
         positions = self._state_positions(evidence)
         graph = self._graph.observe({self._numbers[name]: at for name, at in positions.items()})
-        observed = self._with(_graph=graph, evidence=self._evidence_with(positions))
+        observed = self.replaced(_graph=graph, evidence=self._evidence_with(positions))
         # Sampling refuses by itself if it meets no case of the evidence.
         name = next(iter(evidence))
         if not observed._either(lambda: bool(observed.joints([(name,)], (), ()).cells.any()), lambda _: True):
@@ -166,7 +206,25 @@ class Network(DiscreteSource):
         return Sampled(self._prior, states, self.evidence, self.label)
 
     def sample(self, rows: int, seed: int = 0) -> dict[str, Array]:
-        """Independent rows drawn from the network, as a dict of columns of labels."""
+        """Draw independent rows from a network with no evidence.
+
+        Parameters
+        ----------
+        rows
+            How many.
+        seed
+            The same seed gives the same rows.
+
+        Returns
+        -------
+        dict
+            A column of labels for each node.
+
+        Examples
+        --------
+        >>> sorted(set(mutua.read("examples/asia.bif").sample(100)["smoke"].tolist()))
+        ['no', 'yes']
+        """
         from mutua.networks.sampling import weighted_rows
 
         if self.evidence:
@@ -189,7 +247,7 @@ class Network(DiscreteSource):
     ) -> Scores:
         """One costly query need not cost the others their exact answers. Those early in the network are cheapest."""
         scores, spent = sampled.information(xs, y, given), 0.0
-        methods = scores.methods = list(scores.methods)
+        methods, target_entropy = list(scores.methods), scores.target_entropy
         for i in (
             sorted(range(len(xs)), key=lambda i: max(map(self._numbers.__getitem__, xs[i]))) if len(xs) > 1 else ()
         ):
@@ -199,10 +257,10 @@ class Network(DiscreteSource):
             with suppress(_TooLargeError):
                 if price <= _CHEAP_WORK:
                     one = exact([xs[i]])
-                    scores.value[i] = scores.low[i] = scores.high[i] = one.value[0]
-                    scores.chance[i], scores.entropies[i], methods[i] = 0.0, one.entropies[0], "exact"
-                    scores.target_entropy = one.target_entropy
-        return scores
+                    scores.value[i] = scores.excess[i] = scores.low[i] = scores.high[i] = one.value[0]
+                    scores.chance[i], scores.entropies[i], methods[i] = 0.0, one.entropies[0], Method.EXACT
+                    target_entropy = one.target_entropy
+        return replace(scores, methods=methods, target_entropy=target_entropy)
 
     def entropy(self, x: Names, given: Names, tolerance: float | None) -> Estimate:
         return self._either(partial(super().entropy, x, given, tolerance), lambda sampled: sampled.entropy(x, given))
@@ -226,19 +284,20 @@ class Network(DiscreteSource):
             return self._sampled.arcs(parent_names, child_names, self.parents)
         value_starts = starts_of(self._prior.sizes)
         pairs, force, pearson = measure_arcs(sizes, families, joints, parents, children, self._values, value_starts)
-        mi = pairs[MI]
+        mi = pairs.mi
         return Arcs(
             parent_names,
             child_names,
             mi,
             mi,
             mi,
+            mi,
             np.zeros(len(mi)),
             force,
             pearson,
-            pairs[ENTROPY_X],
-            pairs[ENTROPY_Y],
-            "exact",
+            pairs.entropy_x,
+            pairs.entropy_y,
+            Method.EXACT,
         )
 
     def search(self, target: Names, candidates: Names, tolerance: float | None) -> Search:

@@ -1,18 +1,18 @@
 """A network's answers from weighted samples, through the table engine."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from mutua.core.answers import Arcs, Estimate, Scores, Terms
+from mutua.core.answers import Arcs, Estimate, Method, Scores, Terms
+from mutua.core.arrays import effective_size
 from mutua.core.errors import InputError
 from mutua.core.measures import pearson, state_values
 from mutua.core.types import Names
 from mutua.networks.graph import Graph
 from mutua.networks.sampling import weighted_rows
-from mutua.tables.count.keys import Key, count_cells
-from mutua.tables.ingest.raw import Labels
-from mutua.tables.table import Table
+from mutua.tables import Labels, Table
 
 _ROWS, _FEWEST_ROWS, _MOST_CELLS = 500_000, 20_000, 200_000_000
 FEWEST_EFFECTIVE_ROWS = 1_000
@@ -27,7 +27,7 @@ class Sampled:
         held = {i: states[name].index(evidence[name]) for i, name in enumerate(states) if name in evidence}
         rows = min(max(_MOST_CELLS // len(states), _FEWEST_ROWS), _ROWS)
         draws, weights = weighted_rows(graph, held, rows, seed=0)
-        effective = weights.sum() ** 2 / (weights**2).sum() if weights.any() else 0.0
+        effective = effective_size(weights.sum(), (weights**2).sum())
         if effective < FEWEST_EFFECTIVE_ROWS:
             raise InputError(
                 f"{label} is too large for an exact answer in the memory limit, and the evidence too unlikely for "
@@ -36,7 +36,7 @@ class Sampled:
             )
         columns = {name: Labels(codes, labels) for (name, labels), codes in zip(states.items(), draws)}
         self.table = Table.borrowing(columns, weights if held else None)
-        self.states, self.method = states, f"sampled (likelihood weighting, {effective:,.0f} effective rows)"
+        self.states, self.method = states, f"{Method.SAMPLED} (likelihood weighting, {effective:,.0f} effective rows)"
 
     def _check(self, doubt: float) -> None:
         if doubt > _MOST_DOUBT:
@@ -48,36 +48,34 @@ class Sampled:
     def information(self, xs: Sequence[Names], y: Names, given: Names) -> Scores:
         scores = self.table.information(xs, y, given, None)
         self._check(float(scores.chance.max()))
-        scores.methods, scores.tests = [self.method] * len(xs), None
-        return scores
+        return replace(scores, methods=[self.method] * len(xs), tests=None)
 
     def entropy(self, x: Names, given: Names) -> Estimate:
         found = self.table.entropy(x, given, None)
         self._check(found.high - found.low)
-        found.method = self.method
-        return found
+        return replace(found, method=self.method)
 
     def terms(self, x: Names, y: Names) -> Terms:
         terms = self.table.terms(x, y, None)
         self._check(terms.mi.chance)
-        terms.mi.method = self.method
-        return terms
+        return replace(terms, mi=replace(terms.mi, method=self.method))
 
     def arcs(self, parents: Sequence[str], children: Sequence[str], families: Mapping[str, Names]) -> Arcs:
-        found = np.empty((8, len(parents)))
+        found = np.empty((9, len(parents)))
         for i, (parent, child) in enumerate(zip(parents, children)):
             pair = self.information([(parent,)], (child,), ())
             force = self.information([(parent,)], (child,), tuple(name for name in families[child] if name != parent))
-            found[:4, i] = pair.value[0], pair.low[0], pair.high[0], pair.chance[0]
-            found[4:, i] = (force.excess[0], self._pearson(parent, child), pair.entropies[0], pair.target_entropy)
-        mi, low, high, chance, forces, correlations, of_parent, of_child = found
-        return Arcs(parents, children, mi, low, high, chance, forces, correlations, of_parent, of_child, self.method)
+            found[:5, i] = pair.value[0], pair.excess[0], pair.low[0], pair.high[0], pair.chance[0]
+            found[5:, i] = (force.excess[0], self._pearson(parent, child), pair.entropies[0], pair.target_entropy)
+        mi, excess, low, high, chance, forces, correlations, of_parent, of_child = found
+        return Arcs(
+            parents, children, mi, excess, low, high, chance, forces, correlations, of_parent, of_child, self.method
+        )
 
     def _pearson(self, *pair: str) -> float:
-        rows, values = self.table.rows, []
-        for name in pair:
+        joint, *labels = self.table.crosstab(*pair)
+        values = []
+        for name, occurring in zip(pair, labels):
             by_label = dict(zip(self.states[name], state_values(self.states[name])))
-            values.append(np.array([by_label.get(label, 0.0) for label in rows.columns[name].labels()]))
-        _, x, y, weights = count_cells(rows, Key(), Key.of(rows, pair[:1]), Key.of(rows, pair[1:]))
-        cells = np.bincount(x * len(values[1]) + y, weights, len(values[0]) * len(values[1]))
-        return pearson(cells, values[0], values[1])
+            values.append(np.array([by_label.get(label, 0.0) for label in occurring]))
+        return pearson(joint.ravel(), values[0], values[1])

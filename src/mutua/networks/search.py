@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mutua.core.answers import Method
 from mutua.core.errors import listing
 from mutua.core.search import Gains, Search
 from mutua.core.types import Names
@@ -43,8 +44,8 @@ class NetworkSearch(Search):
     def gains(self, picked: Names, remaining: Names) -> Gains:
         if self.blanket <= set(picked):  # its Markov blanket leaves nothing else any say about the target
             return Gains(np.zeros(len(remaining)), np.zeros(len(remaining), np.bool_))
-        exact_so_far, gains = self.methods <= {"exact"}, super().gains(picked, remaining)
-        if exact_so_far and not self.methods <= {"exact"}:
+        exact_so_far, gains = self.methods <= {Method.EXACT}, super().gains(picked, remaining)
+        if exact_so_far and not self.methods <= {Method.EXACT}:
             self.notes.append(
                 f"From step {len(picked) + 1} the gains are sampled, and those that chance explains are 0."
             )

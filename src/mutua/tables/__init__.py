@@ -5,6 +5,7 @@ from mutua.tables.ingest.kinds import MOST_CATEGORIES, checked_kinds
 from mutua.tables.ingest.raw import Labels, Numbers, Parts, Prepared, Raw
 from mutua.tables.ingest.series import raw_column
 from mutua.tables.ingest.texts import labels_of_polars
+from mutua.tables.points import Points
 from mutua.tables.store.partitions import Batches, Partitions
 from mutua.tables.table import Table
 
@@ -15,6 +16,7 @@ __all__ = [
     "Numbers",
     "Partitions",
     "Parts",
+    "Points",
     "Prepared",
     "Raw",
     "Table",

@@ -6,12 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from mutua.core.answers import Arcs, Estimate, Review, Scores, Terms, Tests
+from mutua.core.answers import Arcs, Estimate, Pairs, Review, Scores, Terms, Tests
 from mutua.core.errors import InputError, grouped_notes, listing, plural
 from mutua.core.routes import discrete_terms
 from mutua.core.search import Search
 from mutua.core.source import Profiles, Source
-from mutua.core.types import Array, Kind, Names
+from mutua.core.types import Array, Kind, Names, TableData, Vector
 from mutua.tables.count.keys import Key, count_cells
 from mutua.tables.estimate import estimates as e
 from mutua.tables.estimate.engine import estimate
@@ -33,8 +33,24 @@ from mutua.tables.store.rows import MemoryRows, Rows
 class Table(Source):
     """Rows of data: a pandas, polars, pyarrow or Dask frame, a dict of columns, or a 2-D array.
 
-    `counts` say how often each row occurs, and `weights` are survey weights; each is a column's name or an
-    array. `kinds` maps names to "categorical" or "numeric", where what is inferred is wrong.
+    Build one to ask several questions of the same rows, or to pass the options below. `len` gives its rows.
+
+    Parameters
+    ----------
+    data
+        The columns of a 2-D array are named x0, x1, ...
+    weights
+        Survey weights, as a column's name or an array. Their scale does not matter.
+    counts
+        How often each row occurs, likewise.
+    kinds
+        "categorical" or "numeric" for some columns, in place of what is inferred.
+
+    Examples
+    --------
+    >>> table = mutua.Table({"plan": ["gold", "gold", "basic"], "left": ["no", "yes", "yes"]}, counts=[80, 20, 100])
+    >>> len(table), round(mutua.mutual_information("plan", "left", source=table).value, 2)
+    (200, 0.61)
     """
 
     noun = "column"
@@ -46,7 +62,12 @@ class Table(Source):
     _dropped = 0
 
     def __init__(
-        self, data: Any, *, weights: Any = None, counts: Any = None, kinds: Mapping[str, str] | None = None
+        self,
+        data: TableData,
+        *,
+        weights: str | Vector | None = None,
+        counts: str | Vector | None = None,
+        kinds: Mapping[str, Kind] | None = None,
     ) -> None:
         self._load(data, weights, counts, kinds)
         if isinstance(self.rows, MemoryRows):  # a source never changes, even if the caller's arrays do
@@ -89,8 +110,15 @@ class Table(Source):
     def __len__(self) -> int:
         return self.rows.size.rows
 
-    def kind(self, name: str) -> Kind:
+    def _kind(self, name: str) -> Kind:
         return self.rows.columns[name].kind
+
+    def has_gaps(self, name: str) -> bool:
+        return self.rows.columns[name].missing
+
+    def has_fractions(self, name: str) -> bool:
+        column = self.rows.columns[name]
+        return column.style == "number" and not column.whole
 
     def _observe(self, evidence: dict[str, Any]) -> Self:
         columns = [self.rows.columns[name] for name in evidence]
@@ -102,7 +130,7 @@ class Table(Source):
             raise InputError(
                 f"The evidence has probability 0: no row has {listing(f'{n}={s}' for n, s in states.items())}."
             )
-        return self._with(rows=rows, evidence={**self.evidence, **states})
+        return self.replaced(rows=rows, evidence={**self.evidence, **states})
 
     def for_target(self, target: Names) -> Self:
         table = super().for_target(target)
@@ -123,7 +151,7 @@ class Table(Source):
             note = (
                 f"{plural(dropped, 'row')} with a missing target{written} {'is' if dropped == 1 else 'are'} left out."
             )
-            table = self._with(rows=rows, notes=(*self.notes, note), _dropped=dropped)
+            table = self.replaced(rows=rows, notes=(*self.notes, note), _dropped=dropped)
         if all(table.rows.columns[name].size == 1 and table.rows.columns[name].counted for name in target):
             raise InputError(f"The target {listing(target)} is constant, so there is nothing to learn about it.")
         return table
@@ -134,6 +162,7 @@ class Table(Source):
         states[np.isnan(np.append(found[e.ENTROPY_X], found[e.ENTROPY_Y, 0]))] = math.nan
         return Scores(
             found[e.VALUE],
+            np.maximum(found[e.VALUE] - found[e.CHANCE], 0.0),
             found[e.LOW],
             found[e.HIGH],
             found[e.CHANCE],
@@ -155,12 +184,20 @@ class Table(Source):
             return Terms(mi, {mi.method: mi.value}, entropy_x, entropy_y, entropy_x - mi.value, entropy_y - mi.value)
         return discrete_terms(*count_cells(self.rows, Key(), Key.of(self.rows, x), Key.of(self.rows, y))[1:], mi)
 
+    def crosstab(self, x: str, y: str) -> tuple[Array, list[str], list[str]]:
+        """The weights of two categorical columns' pairs of states, and the labels of its rows and of its columns."""
+        _, rows, columns, weights = count_cells(self.rows, Key(), Key.of(self.rows, (x,)), Key.of(self.rows, (y,)))
+        labels = [self.rows.columns[name].labels() for name in (x, y)]
+        joint = np.zeros((len(labels[0]), len(labels[1])))
+        joint[rows, columns] = weights
+        return joint, labels[0], labels[1]
+
     def profiles(self, names: Names, target: Names, given: Names) -> Profiles:
         return profiles(self.rows, names, target, given, self._borrowed and not self.rows.streamed)
 
-    def pairs(self, names: Names, tolerance: float | None) -> tuple[Array, Array, set[str]]:
+    def pairs(self, names: Names, tolerance: float | None) -> Pairs:
         (values, chance), methods = all_pairs(self.rows, names, (e.VALUE, e.CHANCE))
-        return values, chance, methods
+        return Pairs(values, np.maximum(values - chance, 0.0), chance, methods)
 
     def arcs(self, tolerance: float | None) -> Arcs:
         return chow_liu(self.rows, self.others())

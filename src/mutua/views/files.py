@@ -7,7 +7,7 @@ import os
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from mutua.core.errors import InputError
 from mutua.core.results import InformationMatrix, Result
@@ -29,13 +29,38 @@ def checked_path(path: str | os.PathLike[str], origin: Path | None, formats: tup
     return file
 
 
-def save(result: Any, path: str | os.PathLike[str], *, labels: Sequence[str] | None = None) -> None:
-    """Write a result as html, svg, png, pdf, csv or json, or a mixture as json. `labels` is as in `plot`."""
+class Storable(Protocol):
+    """A result or a `Mixture`."""
+
+    @property
+    def origin(self) -> Path | None: ...
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+def save(result: Storable, path: str | os.PathLike[str], *, labels: Sequence[str] | None = None) -> None:
+    """Write a file, whole or not at all, and never over the one that the result was read from.
+
+    Parameters
+    ----------
+    result
+        What any question returned, or a `Mixture`.
+    path
+        Its extension chooses the format: html, svg, png, pdf, csv or json. A mixture is stored as json.
+    labels
+        As in `plot`.
+
+    Examples
+    --------
+    >>> mutua.save(mutua.Mixture([0.5, 0.5], [-1.0, 1.0], [1.0, 1.0]), "fit.json")
+    >>> mutua.read("fit.json").weights.tolist()
+    [0.5, 0.5]
+    """
     if not hasattr(result, "to_dict") or not hasattr(result, "origin"):
         raise InputError(f"save takes a result or a mixture, not {type(result).__name__}.")
     file = checked_path(path, result.origin, FORMATS if isinstance(result, Result) else ("json",))
     kind = file.suffix[1:].lower()
-    if kind == "json":
+    if kind == "json" or not isinstance(result, Result):
         data = as_json(result).encode()
     elif kind == "csv":
         data = _as_csv(result).encode(errors="backslashreplace")
@@ -50,7 +75,7 @@ def save(result: Any, path: str | os.PathLike[str], *, labels: Sequence[str] | N
     _write(file, data)
 
 
-def as_json(result: Any) -> str:
+def as_json(result: Storable) -> str:
     return json.dumps(result.to_dict(), allow_nan=False, indent=2) + "\n"
 
 

@@ -3,7 +3,8 @@
 from html import escape
 
 from mutua.core.results import Result
-from mutua.views.summary import Field, Grid, summarize
+from mutua.views.kinds import summarize
+from mutua.views.summary import Field, Grid
 
 
 def _cell(field: Field, row: int) -> str:

@@ -6,25 +6,27 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from mutua.core.answers import Method
 from mutua.core.results import RelationshipReport, Result, TargetReport
 from mutua.views.figures import as_picture, caption
+from mutua.views.kinds import summarize
+from mutua.views.kinds.target import state_grids
 from mutua.views.notebook import table_html
-from mutua.views.summary import state_grids, summarize
 from mutua.views.wording import amount, visible
 
 _MOST_ROWS, _MOST_STATES = 2000, 12
 _METHODS = {
-    "exact": "The numbers are exact: they follow from the model's probabilities, with no sampling.",
-    "sampled": "The network is too large for exact inference, so cases were drawn from it at random and counted.",
-    "plug-in": "Categories were counted. Even unrelated columns seem to share a little, more so with many categories; "
-    "that amount, called chance, is worked out and taken off.",
-    "rank ladder": "Numbers were ranked, so their units do not matter, and counted in finer and finer ranges for as "
+    Method.EXACT: "The numbers are exact: they follow from the model's probabilities, with no sampling.",
+    Method.SAMPLED: "The network is too large for exact inference, so cases were drawn from it at random and counted.",
+    Method.PLUG_IN: "Categories were counted. Even unrelated columns seem to share a little, more so with many "
+    "categories; that was worked out and taken off.",
+    Method.LADDER: "Numbers were ranked, so their units do not matter, and counted in finer and finer ranges for as "
     "long as the rows could tell more.",
-    "nearest neighbours": "Where several numbers act together, or a link is very tight, the estimate comes from how "
+    Method.NEIGHBOURS: "Where several numbers act together, or a link is very tight, the estimate comes from how "
     "closely rows cluster.",
-    "spacings": "The entropy of a number was estimated from the gaps between its values, and depends on its units.",
-    "quadrature": "The integrals were computed numerically, with a bound on their error.",
-    "quasi-Monte Carlo": "The integrals were estimated from evenly spread points; repeating that gave the interval.",
+    Method.SPACINGS: "A number's entropy was estimated from the gaps between its values. It depends on its units.",
+    Method.QUADRATURE: "The integrals were computed numerically, with a bound on their error.",
+    Method.SOBOL: "The integrals were estimated from evenly spread points; repeating that gave the interval.",
 }
 
 
@@ -43,7 +45,7 @@ def as_page(result: Result, labels: Sequence[str] | None) -> str:
         table=table_html,
         directions=directions,
         more_states=max(states - _MOST_STATES, 0),
-        methods=[text for name, text in _METHODS.items() if name in result.method],
+        methods=[_METHODS[method] for method in Method if method in result.method],
         nodes=_nodes(result) if isinstance(result, RelationshipReport) else [],
     )
 
@@ -57,7 +59,7 @@ def _nodes(report: RelationshipReport) -> list[dict[str, Any]]:
     for name, state in report.evidence.items():
         lines[name].append(f"Observed as {state}")
     for arc in report.rows:
-        line = f"{arc.parent} → {arc.child}: information {amount(arc.mi, 4)}, force {amount(arc.force, 4)}"
+        line = f"{arc.parent} → {arc.child}: information {amount(arc.excess, 4)}, force {amount(arc.force, 4)}"
         for name in arc.parent, arc.child:
             lines[name].append(line)
     return [{"name": visible(name), "lines": list(map(visible, found[:30]))} for name, found in lines.items()]

@@ -8,7 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from mutua.core.results import Result
-from mutua.views.summary import Grid, summarize
+from mutua.views.kinds import summarize
+from mutua.views.summary import Grid
 
 WIDTH, _BAR = 80, 10
 

@@ -47,5 +47,4 @@ def table_from(
 ) -> Table:
     held = data if isinstance(data, Partitions) else Prepared(data)
     table = Table.borrowing(held, weights, counts, interpreter.kinds, interpreter.label)
-    table.notes, table.column_notes, table.missing_spellings = (tuple(notes), interpreter.notes, interpreter.gaps)
-    return table
+    return table.replaced(notes=tuple(notes), column_notes=interpreter.notes, missing_spellings=interpreter.gaps)

@@ -41,7 +41,7 @@ def estimate_entropy(rows: Rows, x: Names, given: Names) -> Estimate:
     values, below, above = np.array(terms).T
     value = float(values.sum())
     low = value - math.hypot(*below)
-    return Estimate(
+    return Estimate.between(
         value, max(low, 0.0) if x == categorical else low, value + math.hypot(*above), "; ".join(sorted(methods))
     )
 

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from mutua.core import measures as exact
 from mutua.core.compiled import kernel
 from mutua.core.measures import Joints, entropy_of
 from mutua.core.types import Array
@@ -37,7 +36,7 @@ def estimate_tables(joints: Joints, squares: Array, ordered: Array, lossless: Ar
         fine, joints = joints, Joints.zeros(shapes)
         _merge_ranges(fine.cells, fine.starts, fine.shapes, joints.cells, joints.starts, shapes)
     out = np.empty((len(ordered), FIELDS))
-    _finish(joints.measure(), chance_of_tables(joints), joints.shapes, ordered, climbed, rows, tests, out)
+    _finish(np.array(joints.measure()), chance_of_tables(joints), joints.shapes, ordered, climbed, rows, tests, out)
     return out
 
 
@@ -51,11 +50,11 @@ def estimate_cells(z: Array, x: Array, y: Array, weights: Array, sizes: tuple[in
         margin = np.bincount(at, weights, len(keys))
         pointwise -= np.log(margin[at])
         sides.append((keys[margin > 0] // size, margin[margin > 0]))
-        measures[exact.ENTROPY_X + side] = max(entropy_of(margin) - entropy_of(strata), 0.0)
+        measures[1 + side] = max(entropy_of(margin) - entropy_of(strata), 0.0)
         freedom *= np.maximum(np.bincount(sides[-1][0], minlength=len(strata)) - 1, 0)
     mi = float(np.clip((weights * pointwise).sum() / rows, 0, measures[1:3].min()))
-    measures[exact.MI], measures[exact.FREEDOM] = mi, freedom.sum()
-    measures[exact.VARIANCE] = (weights * (pointwise - mi) ** 2).sum() / rows
+    measures[0], measures[4] = mi, freedom.sum()
+    measures[3] = (weights * (pointwise - mi) ** 2).sum() / rows
     chance, out = np.array([chance_of_margins(sides, strata)]), np.empty((1, FIELDS))
     _finish(
         measures,
@@ -94,13 +93,13 @@ def _finish(
     measures: Array, chances: Array, shapes: Array, ordered: Array, climbed: Array, rows: float, tests: bool, out: Array
 ) -> None:
     for t in range(len(out)):
-        value, variance, freedom = (measures[exact.MI, t], measures[exact.VARIANCE, t], measures[exact.FREEDOM, t])
+        value, variance, freedom = (measures[0, t], measures[3, t], measures[4, t])
         most, ceiling, numeric = math.inf, math.inf, False
         for side in range(2):
-            out[t, ENTROPY_X + side] = math.nan if ordered[t, side] else measures[exact.ENTROPY_X + side, t]
+            out[t, ENTROPY_X + side] = math.nan if ordered[t, side] else measures[1 + side, t]
             numeric |= ordered[t, side] > 0
             if not ordered[t, side]:
-                most = min(most, measures[exact.ENTROPY_X + side, t])
+                most = min(most, measures[1 + side, t])
                 ceiling = min(ceiling, math.log(float(shapes[t, 1 + side])))
         chance = min(chances[t], most)
         if abs(chance - value) < 1e-12:  # as for identifiers, where the two are the same sum

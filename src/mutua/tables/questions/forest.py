@@ -36,6 +36,7 @@ def chow_liu(rows: Rows, names: Names) -> Arcs:
         [parent for parent, _ in edges],
         [child for _, child in edges],
         value,
+        value - chance,
         low,
         high,
         chance,

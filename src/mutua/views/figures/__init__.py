@@ -5,39 +5,31 @@ import threading
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from mutua.core import results
 from mutua.core.errors import InputError
-from mutua.views.wording import finding
+from mutua.views.kinds import kind_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# Each module has `caption(result)`, and `draw(result, ax)`, which returns the size in inches that suits the figure.
-_MODULES = {
-    results.Information: "pair",
-    results.Decomposition: "pair",
-    results.TargetReport: "ranking",
-    results.RelationshipReport: "network",
-    results.InformationMatrix: "matrix",
-    results.Selection: "selection",
-    results.MixtureReport: "mixture",
-}
 _settings_lock = threading.Lock()
 
 
-def _module(result: Any) -> Any:
-    if type(result) not in _MODULES:
+def _module(result: object) -> ModuleType:
+    """It has `caption(result)`, and `draw(result, ax)`, which returns the size in inches that suits the figure."""
+    if not isinstance(result, results.Result):
         raise InputError(f"plot takes a result, such as a report, not {type(result).__name__}.")
-    return import_module(f"mutua.views.figures.{_MODULES[type(result)]}")
+    return import_module(f"mutua.views.figures.{kind_of(result).FIGURE}")
 
 
 def caption(result: results.Result) -> str:
     return str(_module(result).caption(result))
 
 
-def _draw(result: Any, ax: "Axes", own_figure: bool, titled: bool, labels: Sequence[str] | None) -> None:
+def _draw(result: results.Result, ax: "Axes", own_figure: bool, titled: bool, labels: Sequence[str] | None) -> None:
     from mutua.views.figures.style import TITLE_HEIGHT, finish
 
     options: dict[str, Any] = {}
@@ -48,13 +40,29 @@ def _draw(result: Any, ax: "Axes", own_figure: bool, titled: bool, labels: Seque
     width, height = _module(result).draw(result, ax, **options)
     if own_figure:
         ax.get_figure(root=True).set_size_inches(width, height + TITLE_HEIGHT)  # type: ignore[union-attr]
-    finish(ax, finding(result) if titled else "", own_figure)
+    finish(ax, kind_of(result).finding(result) if titled else "", own_figure)
 
 
-def plot(result: Any, ax: "Axes | None" = None, *, labels: Sequence[str] | None = None) -> "Axes":
-    """Draw a result on `ax`, or on a new pyplot figure of a size that suits it.
+def plot(result: results.Result, ax: "Axes | None" = None, *, labels: Sequence[str] | None = None) -> "Axes":
+    """Draw a result.
 
-    `labels` chooses what a network's arcs show, among "mi", "force", "child_relative" and "parent_relative".
+    Parameters
+    ----------
+    result
+        What any question returned.
+    ax
+        Where to draw. By default, on a new pyplot figure of a size that suits the result.
+    labels
+        What a network's arcs show, among "mi", "force", "child_relative" and "parent_relative".
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> mutua.plot(mutua.target_report("examples/asia.bif", "lung")).get_xlabel()
+    'Information about lung (bits)'
     """
     _module(result)
     own_figure = ax is None
@@ -66,7 +74,7 @@ def plot(result: Any, ax: "Axes | None" = None, *, labels: Sequence[str] | None 
     return ax
 
 
-def as_picture(result: Any, kind: str, titled: bool = True, labels: Sequence[str] | None = None) -> bytes:
+def as_picture(result: results.Result, kind: str, titled: bool = True, labels: Sequence[str] | None = None) -> bytes:
     import matplotlib
     from matplotlib.figure import Figure
 

@@ -24,7 +24,7 @@ def caption(_matrix: InformationMatrix) -> str:
 
 
 def draw(matrix: InformationMatrix, ax: Axes) -> Size:
-    excess = np.maximum(matrix.values - matrix.chance, 0.0)
+    excess = matrix.excess.copy()
     np.fill_diagonal(excess, 0.0)
     shown = np.sort(np.argsort(-excess.max(axis=1), kind="stable")[:_MOST])
     shown = shown[_together(excess[np.ix_(shown, shown)])]

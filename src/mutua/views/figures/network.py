@@ -89,14 +89,14 @@ def draw(report: RelationshipReport, ax: Axes, labels: Sequence[str] | None, fit
             zorder=4,
             gid=f"node-{places[name]}",
         )
-    widest = max(map(_excess, arcs)) or 1.0
+    widest = max(arc.excess for arc in arcs) or 1.0
     for arc, way in zip(arcs, ways):
         _arrow(
             ax,
             way,
             halves[numbers[arc.parent]],
             halves[numbers[arc.child]],
-            0.6 + 5 * _excess(arc) / widest,
+            0.6 + 5 * arc.excess / widest,
             scale,
             f"arc-{report.rows.index(arc)}",
         )
@@ -162,12 +162,8 @@ def _node_text(name: str, state: str | None) -> str:
     return wrapped(name, 16) + ("" if state is None else f"\n= {short(state, 14)}")
 
 
-def _excess(arc: ArcRow) -> float:
-    return max(arc.mi - arc.chance, 0.0)
-
-
 def _arc_text(arc: ArcRow, chosen: Sequence[str]) -> str:
-    values = {"mi": _excess(arc), "force": arc.force}
+    values = {"mi": arc.excess, "force": arc.force}
     amounts = [f"{values[label]:.3f}" for label in chosen if label in values]
     marks = {"child_relative": "↓", "parent_relative": "↑"}
     shares = [

@@ -43,7 +43,7 @@ def caption(result: Decomposition | Information) -> str:
 
 def draw(result: Decomposition | Information, ax: Axes) -> Size:
     if isinstance(result, Information):
-        return _bars(ax, {short(result.subject): result.value}, result)
+        return _bars(ax, {short(result.subject): result.excess}, result)
     x, y = distinct([result.x, result.y], 18)
     if not _is_venn(result):
         amounts = {
@@ -51,12 +51,13 @@ def draw(result: Decomposition | Information, ax: Axes) -> Size:
             f"H({x} | {y})": result.entropy_x_given_y,
             f"H({y})": result.entropy_y,
             f"H({y} | {x})": result.entropy_y_given_x,
-            f"I({x}; {y})": result.mi,
+            f"I({x}; {y})": result.excess,
         }
         return _bars(ax, {name: value for name, value in amounts.items() if value is not None}, result)
     entropies = result.entropy_x or 0.0, result.entropy_y or 0.0
+    left_over = [max(entropy - result.excess, 0.0) for entropy in entropies]
     radii = [math.sqrt(entropy / math.pi) for entropy in entropies]
-    distance = _distance(radii[0], radii[1], result.mi)
+    distance = _distance(radii[0], radii[1], result.excess)
     left, top = min(-radii[0], distance - radii[1]), max(radii)
     for centre, radius, colour, name in zip((0.0, distance), radii, (BLUE, ORANGE), "xy"):
         ax.add_patch(
@@ -68,9 +69,9 @@ def draw(result: Decomposition | Information, ax: Axes) -> Size:
     key = [
         Patch(facecolor="none", edgecolor=BLUE, linewidth=1.5, label=f"H({x}) = {brief(entropies[0])}"),
         Patch(facecolor="none", edgecolor=ORANGE, linewidth=1.5, label=f"H({y}) = {brief(entropies[1])}"),
-        Patch(facecolor=(BLUE, 0.45), label=f"H({x} | {y}) = {brief(result.entropy_x_given_y or 0.0)}"),
-        Patch(facecolor="#B5B179", label=f"I({x}; {y}) = {brief(result.mi)}"),
-        Patch(facecolor=(ORANGE, 0.45), label=f"H({y} | {x}) = {brief(result.entropy_y_given_x or 0.0)}"),
+        Patch(facecolor=(BLUE, 0.45), label=f"H({x} | {y}) = {brief(left_over[0])}"),
+        Patch(facecolor="#B5B179", label=f"I({x}; {y}) = {brief(result.excess)}"),
+        Patch(facecolor=(ORANGE, 0.45), label=f"H({y} | {x}) = {brief(left_over[1])}"),
     ]
     ax.legend(handles=key, title=result.unit, loc="center right", frameon=False, fontsize=SIZE, title_fontsize=SIZE)
     ax.set(xlim=(left - 0.1 * top, left + 7.4 * top), ylim=(-1.1 * top, 1.1 * top), aspect="equal")

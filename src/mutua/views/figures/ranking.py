@@ -43,7 +43,7 @@ def draw(report: TargetReport, ax: Axes) -> Size:
         end = row.excess
         if row.high - row.low > 0.002 * right and "identifier" not in row.flags:
             end = min(high, right)
-            ax.plot([min(row.low, row.excess), end], [place, place], color=INK, linewidth=1, solid_capstyle="butt")
+            ax.plot([row.low, end], [place, place], color=INK, linewidth=1, solid_capstyle="butt")
             ax.plot([end] * (high > right), [place] * (high > right), ">", color=INK, markersize=3.5)
         text = brief(row.excess) if row.relative is None else rough_percent(row.relative)
         ax.annotate(

@@ -1,8 +1,9 @@
-"""mutua for scikit-learn: two drop-in scoring functions, and a selector that skips redundant columns."""
+"""What each feature tells about a target, and which to keep."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
@@ -12,45 +13,83 @@ from mutua.analyses.selection import select
 from mutua.core.arrays import as_array
 from mutua.core.errors import InputError
 from mutua.core.threads import spans
-from mutua.core.types import Array, Kind
+from mutua.core.types import Array, Kind, TableData, Vector
 from mutua.tables import Parts, Prepared, Table, parts_of, raw_column
-
-__all__ = ["MutualInformationSelector", "mutual_info_classif", "mutual_info_regression"]
 
 # A sparse matrix is made dense this many cells at a time.
 _DENSE_CELLS = 2**23
 _TARGET = "y"
 
+Features: TypeAlias = TableData | sparse.sparray | sparse.spmatrix
+Discrete = Literal["auto"] | bool | ArrayLike
+Seed = int | np.random.RandomState | None
+
 
 def mutual_info_classif(
-    X: Any,
-    y: Any,
+    X: Features,
+    y: Vector,
     *,
-    discrete_features: Any = "auto",
+    discrete_features: Discrete = "auto",
     n_neighbors: int = 3,
     copy: bool = True,
-    random_state: Any = None,
+    random_state: Seed = None,
     n_jobs: int | None = None,
 ) -> Array:
-    """The information in nats between each column of X and the classes y, beyond what chance gives.
+    """What each column of X tells about the classes y.
 
-    With `discrete_features="auto"`, a sparse matrix is discrete and each dense column's kind is inferred.
-    `n_neighbors`, `copy`, `random_state` and `n_jobs` are accepted and have no effect.
+    Parameters
+    ----------
+    X
+        A frame, an array or a sparse matrix, with a row per sample. It may hold text and gaps.
+    y
+        A class per sample.
+    discrete_features
+        Which columns are categorical: all or none, a mask, or their positions. With "auto", each kind is inferred.
+    n_neighbors, copy, random_state, n_jobs
+        Accepted, as scikit-learn takes them. They have no effect.
+
+    Returns
+    -------
+    ndarray
+        Each column's `excess`, in nats.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(1000, 2))
+    >>> mutua.sklearn.mutual_info_classif(X, X[:, 0] > 0).round(1).tolist()
+    [0.7, 0.0]
     """
     return _scores(X, y, "categorical", discrete_features)
 
 
 def mutual_info_regression(
-    X: Any,
-    y: Any,
+    X: Features,
+    y: Vector,
     *,
-    discrete_features: Any = "auto",
+    discrete_features: Discrete = "auto",
     n_neighbors: int = 3,
     copy: bool = True,
-    random_state: Any = None,
+    random_state: Seed = None,
     n_jobs: int | None = None,
 ) -> Array:
-    """The same as `mutual_info_classif`, for a numeric y."""
+    """What each column of X tells about the number y.
+
+    Parameters
+    ----------
+    X, y, discrete_features, n_neighbors, copy, random_state, n_jobs
+        As in `mutual_info_classif`.
+
+    Returns
+    -------
+    ndarray
+        Each column's `excess`, in nats.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(1000, 3))
+    >>> mutua.sklearn.mutual_info_regression(X[:, :2], X[:, 0] + X[:, 2] / 2).round(1).tolist()
+    [0.8, 0.0]
+    """
     return _scores(X, y, "numeric", discrete_features)
 
 
@@ -63,10 +102,9 @@ def _scores(X: Any, y: Any, target_kind: Kind, discrete_features: Any) -> Array:
     scores = []
     for piece in pieces:
         table = _table(X[:, piece] if sparse.issparse(X) else X, y, kinds[piece], target_kind)
-        target = table.rows.columns[_TARGET]
-        if target.missing:
+        if table.has_gaps(_TARGET):
             raise InputError("y has missing values.")
-        if target_kind == "categorical" and target.style == "number" and not target.whole:
+        if target_kind == "categorical" and table.has_fractions(_TARGET):
             raise InputError("y is continuous, not classes. Use mutual_info_regression.")
         found = table.information([(name,) for name in table.others(_TARGET)], (_TARGET,), (), None)
         scores.append(found.excess)
@@ -77,7 +115,7 @@ def _kinds(discrete_features: Any, X: Any) -> list[Kind | None]:
     if isinstance(discrete_features, str):
         if discrete_features != "auto":
             raise InputError(f"discrete_features must be 'auto', a bool, a mask or indices, not {discrete_features!r}.")
-        return ["categorical" if sparse.issparse(X) else None] * int(X.shape[1])
+        return [None] * int(X.shape[1])
     discrete, chosen = np.zeros(X.shape[1], np.bool_), np.asarray(discrete_features)
     try:
         discrete[chosen if chosen.size else []] = True
@@ -101,17 +139,52 @@ def _table(X: Any, y: Any, kinds: list[Kind | None], target_kind: Kind | None) -
 
 
 class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
-    """Keeps `k` columns, each the one that adds most about y to those before it. With no `k`, it stops by itself.
+    """Keeps the columns that each add the most about y to those before them.
 
-    y's kind is inferred as a column's is: give more than 20 numbered classes as text.
-    After `fit`, `order_` has the positions of the picked columns and `gains_` what each added, in nats.
+    Parameters
+    ----------
+    k
+        How many to keep. Without it, the selector stops when nothing adds more than chance would.
+    discrete_features
+        As in `mutual_info_classif`.
+
+    Attributes
+    ----------
+    order_ : ndarray
+        The positions of the picked columns.
+    gains_ : ndarray
+        What each added, in nats.
+
+    Examples
+    --------
+    >>> a, b = np.random.default_rng(0).integers(0, 2, (2, 200))
+    >>> mutua.sklearn.MutualInformationSelector(2).fit_transform(np.c_[a, a, b], 2 * a + b).shape
+    (200, 2)
     """
 
-    def __init__(self, k: int | None = None, *, discrete_features: Any = "auto") -> None:
+    def __init__(self, k: int | None = None, *, discrete_features: Discrete = "auto") -> None:
         self.k = k
         self.discrete_features = discrete_features
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Features, y: Vector) -> Self:
+        """Pick the columns.
+
+        Parameters
+        ----------
+        X, y
+            As in `mutual_info_classif`. The kind of y is inferred, as a column's is.
+
+        Returns
+        -------
+        MutualInformationSelector
+            Itself.
+
+        Examples
+        --------
+        >>> X = np.random.default_rng(0).normal(size=(300, 4))
+        >>> mutua.sklearn.MutualInformationSelector(1).fit(X, X[:, 2] > 0).order_.tolist()
+        [2]
+        """
         if hasattr(X, "columns") and y is not None:  # a frame keeps its columns' own types
             validate_data(self, X, y, skip_check_array=True)
         else:

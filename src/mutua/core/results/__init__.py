@@ -1,0 +1,28 @@
+"""The frozen records that questions return. docs/definitions.md has their formulas."""
+
+from mutua.core.results.arcs import ArcRow, NodeRow, RelationshipReport
+from mutua.core.results.base import Result
+from mutua.core.results.matrix import InformationMatrix
+from mutua.core.results.mixture import CoordinateRow, MixturePicture, MixtureReport, OverlapRow
+from mutua.core.results.pair import Decomposition, Information
+from mutua.core.results.selection import Selection, SelectionRow
+from mutua.core.results.target import StateRow, TargetReport, TargetRow
+
+__all__ = [
+    "ArcRow",
+    "CoordinateRow",
+    "Decomposition",
+    "Information",
+    "InformationMatrix",
+    "MixturePicture",
+    "MixtureReport",
+    "NodeRow",
+    "OverlapRow",
+    "RelationshipReport",
+    "Result",
+    "Selection",
+    "SelectionRow",
+    "StateRow",
+    "TargetReport",
+    "TargetRow",
+]

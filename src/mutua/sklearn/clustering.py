@@ -1,0 +1,144 @@
+"""How well two labellings of the same rows agree. Each score equals scikit-learn's of the same name."""
+
+import math
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from mutua.core.answers import Scores
+from mutua.core.errors import InputError, listing
+from mutua.core.routes import adjusted_information
+from mutua.core.types import Array
+from mutua.tables import Table
+
+Average = Literal["arithmetic", "geometric", "min", "max"]
+_AVERAGES: dict[str, Callable[[float, float], float]] = {
+    "arithmetic": lambda a, b: (a + b) / 2,
+    "geometric": lambda a, b: math.sqrt(a * b),
+    "min": min,
+    "max": max,
+}
+
+
+def mutual_info_score(
+    labels_true: ArrayLike | None,
+    labels_pred: ArrayLike | None,
+    *,
+    contingency: ArrayLike | sparse.sparray | sparse.spmatrix | None = None,
+) -> float:
+    """The textbook information between two labellings.
+
+    Parameters
+    ----------
+    labels_true, labels_pred
+        A label per sample. The two may change places.
+    contingency
+        Their table of counts, in place of the labels.
+
+    Returns
+    -------
+    float
+        In nats. It grows with the number of clusters, even by chance.
+
+    Examples
+    --------
+    >>> round(mutua.sklearn.mutual_info_score([0, 0, 1, 1], ["b", "b", "a", "a"]), 3)
+    0.693
+    """
+    if contingency is None:
+        scores = _scores(labels_true, labels_pred)
+    else:
+        cells = sparse.coo_array(contingency)
+        scores = _scores(cells.row, cells.col, cells.data)
+    return float(scores.value[0]) if scores else 0.0
+
+
+def normalized_mutual_info_score(
+    labels_true: ArrayLike, labels_pred: ArrayLike, *, average_method: Average = "arithmetic"
+) -> float:
+    """The information between two labellings, over a mean of their entropies.
+
+    Parameters
+    ----------
+    labels_true, labels_pred
+        A label per sample. The two may change places.
+    average_method
+        Which mean.
+
+    Returns
+    -------
+    float
+        From 0 to 1, which is for the same grouping. It grows with the number of clusters, even by chance.
+
+    Examples
+    --------
+    >>> round(mutua.sklearn.normalized_mutual_info_score([0, 0, 1, 1], [0, 1, 2, 3]), 3)
+    0.667
+    """
+    return _share(labels_true, labels_pred, average_method, adjusted=False)
+
+
+def adjusted_mutual_info_score(
+    labels_true: ArrayLike, labels_pred: ArrayLike, *, average_method: Average = "arithmetic"
+) -> float:
+    """The information between two labellings beyond chance, over the most that it could be.
+
+    Parameters
+    ----------
+    labels_true, labels_pred
+        A label per sample. The two may change places.
+    average_method
+        Which mean of the two entropies stands for the most.
+
+    Returns
+    -------
+    float
+        1 for the same grouping, and 0 on average for unrelated ones. It can be negative.
+
+    Examples
+    --------
+    >>> mutua.sklearn.adjusted_mutual_info_score([0, 0, 1, 1], ["b", "b", "a", "a"])
+    1.0
+    """
+    return _share(labels_true, labels_pred, average_method, adjusted=True)
+
+
+def _share(first: ArrayLike, second: ArrayLike, average: Average, adjusted: bool) -> float:
+    if average not in _AVERAGES:
+        raise InputError(f"average_method must be one of {listing(_AVERAGES)}, not {average!r}.")
+    scores = _scores(first, second)
+    if scores is None:
+        return 1.0
+    if 1 in (scores.states[0], scores.target_states):  # one cluster agrees only with one cluster
+        return float(scores.states[0] == scores.target_states)
+    entropy = _AVERAGES[average](float(scores.entropies[0]), scores.target_entropy)
+    share = adjusted_information(float(scores.value[0]), float(scores.chance[0]) * adjusted, entropy)
+    # Where every pairing of the labels scores the same, scikit-learn calls the match perfect.
+    return 1.0 if math.isnan(share) else share
+
+
+def _scores(first: ArrayLike | None, second: ArrayLike | None, counts: Array | None = None) -> Scores | None:
+    """None if there are no samples."""
+    columns = {"labels_true": _codes(first, "labels_true"), "labels_pred": _codes(second, "labels_pred")}
+    if not any(map(len, columns.values())):
+        return None
+    table = Table.borrowing(columns, counts=counts, kinds=dict.fromkeys(columns, "categorical"))
+    return table.information([("labels_true",)], ("labels_pred",), (), None)
+
+
+def _codes(labels: ArrayLike | None, role: str) -> Array:
+    """Whole numbers. Every distinct label is a cluster of its own, blank texts too."""
+    array = np.asarray(labels)
+    if array.ndim != 1:
+        raise InputError(f"{role} must have one label per sample, but its shape is {array.shape}.")
+    if array.dtype.kind in "biu" and array.max(initial=0) < 2**53 and array.min(initial=0) > -(2**53):
+        return array
+    if (array != array).any():
+        raise InputError(f"{role} has missing values.")
+    try:
+        return np.asarray(np.unique(array, return_inverse=True)[1])
+    except TypeError:
+        raise InputError(f"{role} has missing values, or mixes texts and numbers.") from None

@@ -1,0 +1,76 @@
+"""A mixture report."""
+
+import math
+
+import numpy as np
+
+from mutua.core.results import MixtureReport
+from mutua.views.kinds.pair import pair_finding, routes_grid
+from mutua.views.summary import Columns, Field, Grid, Summary
+from mutua.views.wording import amount, conditions, percent, rough_percent, visible
+
+FIGURE = "mixture"
+
+
+def finding(report: MixtureReport) -> str:
+    if report.relative is None:
+        return "There is a single cluster"
+    return (
+        f"An observation removes {rough_percent(report.relative)} of the uncertainty about which of "
+        f"{np.count_nonzero(report.weights)} clusters it came from{conditions(report.evidence)}"
+    )
+
+
+def _fit(report: MixtureReport, most_rows: int) -> Grid:
+    count, dimensions = report.means.shape
+    cells = [divmod(i, dimensions) for i in range(min(count * dimensions, most_rows))]
+    means, widths = [float(report.means[at]) for at in cells], [report.covariances[k, i, i] ** 0.5 for k, i in cells]
+    weights = [float(report.weights[k]) for k, _ in cells]
+
+    def to_its_width(values: list[float]) -> list[str]:
+        """With as many digits as the spread gives a meaning to."""
+        places = [2 - math.floor(math.log10(width)) for width in widths]
+        return [f"{v:,.{max(n, 0)}f}" if abs(n) < 8 and abs(v) < 1e12 else f"{v:.6g}" for v, n in zip(values, places)]
+
+    fields = [
+        Field("component", "One cluster, modelled as a bell curve.", [str(k) for k, _ in cells], [k for k, _ in cells]),
+        Field("weight", "The share of the data that it accounts for.", list(map(percent, weights)), weights),
+        Field("coordinate", "One of the measurements.", [visible(report.coordinates[i]) for _, i in cells]),
+        Field("mean", "", to_its_width(means), means),
+        Field("spread", "One standard deviation.", to_its_width(widths), widths),
+    ]
+    return Grid("The fit", fields, count * dimensions - len(cells))
+
+
+def tabulate(report: MixtureReport, summary: Summary, most_rows: int) -> None:
+    error = max(report.high - report.mi, report.mi - report.low)
+    summary.facts = [
+        f"That is {amount(report.mi)} {report.unit}{f' (computed to ±{error:.1g})' * (error > 5e-7)}: as much as "
+        f"telling {report.effective_components:.2f} equally common clusters apart."
+    ]
+    if report.agreement:
+        summary.facts.append(f"Row by row, {pair_finding(report.agreement)}.")
+    if report.bic is not None and report.bic_of_one is not None:
+        summary.facts.append(
+            f"On {report.rows_used:,} rows the fit scores {report.bic:,.1f}, against {report.bic_of_one:,.1f} for one "
+            "cluster (BIC: lower is better)."
+        )
+    rows, pairs = Columns(report.rows, most_rows), Columns(report.overlaps, most_rows)
+    coordinates = [
+        rows.words("coordinate", "", lambda row: row.variable),
+        rows.bars(report.unit, "What this coordinate alone tells about the component.", "mi"),
+        rows.numbers("removes", "The share of the uncertainty about the component.", "relative", percent),
+    ]
+    overlaps = [
+        pairs.words("components", "", lambda row: f"{row.first} and {row.second}"),
+        pairs.numbers(
+            "overlap", "The share of the doubt between the two that an observation leaves.", "overlap", percent
+        ),
+    ]
+    summary.grids = [_fit(report, most_rows)]
+    if len(report.weights) > 1:
+        summary.grids += [
+            routes_grid(report.decomposition),
+            Grid("Coordinates", coordinates, rows.left_out),
+            Grid("Overlaps", overlaps, pairs.left_out),
+        ]

@@ -1,0 +1,56 @@
+"""One pair, with its routes and entropies."""
+
+from mutua.core.answers import Method
+from mutua.core.results import Decomposition
+from mutua.views.kinds.information import uncertainty_facts
+from mutua.views.summary import Field, Grid, Summary
+from mutua.views.wording import amount, conditions, tells, visible
+
+FIGURE = "pair"
+
+
+def finding(pair: Decomposition) -> str:
+    return pair_finding(pair) + conditions(pair.evidence)
+
+
+def pair_finding(pair: Decomposition) -> str:
+    if pair.low == 0 and pair.high > pair.excess:
+        return f"{pair.x} and {pair.y} share no more than chance could give"
+    if "y" in pair.continuous and "x" not in pair.continuous:
+        return tells(pair.y, pair.excess, pair.entropy_x, pair.x, pair.unit)
+    return tells(pair.x, pair.excess, None if pair.continuous == ("x", "y") else pair.entropy_y, pair.y, pair.unit)
+
+
+def tabulate(pair: Decomposition, summary: Summary, _most_rows: int) -> None:
+    x, y = pair.x, pair.y
+    summary.facts = [f"I({x}; {y}) = {amount(pair.excess)} {pair.unit}.", *uncertainty_facts(pair, pair.mi)]
+    if pair.adjusted is not None and pair.method == Method.PLUG_IN:
+        summary.facts.append(
+            f"As two labellings, their adjusted information is {amount(pair.adjusted, 3)}, where 1 is the same "
+            "grouping of the rows and 0 is chance."
+        )
+    entropies = {
+        f"H({x})": pair.entropy_x,
+        f"H({y})": pair.entropy_y,
+        f"H({x} | {y})": pair.entropy_x_given_y,
+        f"H({y} | {x})": pair.entropy_y_given_x,
+        f"H({x}, {y})": pair.joint_entropy,
+    }
+    meaning = "H(A) is the uncertainty about A, and H(A | B) is what is left of it once B is known."
+    summary.grids = [routes_grid(pair), _amounts("Entropies", "entropy", meaning, entropies, pair.unit, 6)]
+
+
+def _amounts(title: str, heading: str, meaning: str, values: dict[str, float | None], unit: str, decimals: int) -> Grid:
+    known = {name: value for name, value in values.items() if value is not None}
+    texts = [amount(value, decimals) for value in known.values()]
+    return Grid(
+        title, [Field(heading, meaning, list(map(visible, known))), Field(unit, "", texts, list(known.values()))]
+    )
+
+
+def routes_grid(pair: Decomposition) -> Grid:
+    meaning = (
+        "Each route is a different sum for the same information, computed on its own. H is entropy, or uncertainty."
+    )
+    title = "The same information by each route" if len(pair.routes) > 1 else "Route"
+    return _amounts(title, "route", meaning, dict(pair.routes), pair.unit, 9)
