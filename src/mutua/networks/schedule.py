@@ -193,6 +193,73 @@ def _allocate(program: Program, spare: Array) -> int:
     return top
 
 
+@inner
+def _add_seeds(
+    program: Program, graph: Graph, ranks: Array, queries: Sets, chosen: Array, leaves: Array, anyone: int
+) -> Array:
+    """For each chosen query, a table that holds all of its nodes."""
+    families, seeds = graph.families, np.empty(len(chosen), np.int64)
+    for i in range(len(chosen)):
+        members = queries.members[queries.starts[chosen[i]] : queries.starts[chosen[i] + 1]]
+        last = members[-1] if len(members) else anyone
+        inside = len(members) <= 1 or len(members) == families.starts[last + 1] - families.starts[last]
+        for at in range(len(members) - 1 if inside else 0):
+            inside &= members[at] == families.members[families.starts[last] + at]
+        seeds[i] = leaves[last]
+        if not inside:  # no family holds these nodes together, so a table of ones does
+            seeds[i] = _new_tensor(program.tensors, program.counts)
+            _prepend_axes(program, seeds[i], members, graph.sizes, ranks)
+            for at in range(program.tensors[seeds[i], WIDTH]):
+                program.strides[seeds[i], at] = 0
+    return seeds
+
+
+@inner
+def _add_leaves(program: Program, graph: Graph, nodes: Array, ranks: Array) -> Array:
+    """Each node's own table."""
+    tensors, families, leaves = program.tensors, graph.families, np.empty(len(ranks), np.int64)
+    for node in nodes:
+        leaf = leaves[node] = _new_tensor(tensors, program.counts)
+        tensors[leaf, STORE], tensors[leaf, OFFSET] = MODEL, graph.table_starts[node]
+        family = families.members[families.starts[node] : families.starts[node + 1]]
+        _prepend_axes(program, leaf, family, graph.sizes, ranks)
+    return leaves
+
+
+@inner
+def _ask(tensors: Array, host: int, answer: int) -> None:
+    """Take an answer from a table, which needs the outsides of all the tables above it."""
+    tensors[answer, _NEXT], tensors[host, _ASKED] = tensors[host, _ASKED], answer
+    while host and not tensors[host, _OUTSIDE]:
+        tensors[host, _OUTSIDE] = -1  # needed, and not yet made
+        host = tensors[host, _PARENT]
+
+
+@inner
+def _distribute(program: Program, root: int, others: Array) -> None:
+    """The steps down: each outside that is needed, and each answer."""
+    tensors, axes, _, _, steps, counts = program
+    tensors[root, _OUTSIDE] = 0
+    steps_up = counts[1]
+    for step in range(steps_up, -1, -1):
+        # One turn for the root, then one for both inputs of each step up, from the last to the first.
+        for role in range(1, 3):
+            tensor = steps[step, role] if step < steps_up else root * (role == 1)
+            if tensor and tensors[tensor, _OUTSIDE] < 0:
+                for at in range(tensors[tensor, WIDTH]):
+                    others[axes[tensor, at]] += 1
+                above = tensors[tensors[tensor, _PARENT], _OUTSIDE]
+                tensors[tensor, _OUTSIDE] = _product(program, above, tensors[tensor, _SIBLING], others, any_int(0))
+                for at in range(tensors[tensor, WIDTH]):
+                    others[axes[tensor, at]] -= 1
+            answer = tensors[tensor, _ASKED]
+            while answer:
+                new = steps[counts[1]]
+                new[0], new[1], new[2] = answer, tensor, tensors[tensor, _OUTSIDE]
+                counts[1] += 1
+                answer = tensors[answer, _NEXT]
+
+
 @kernel
 def schedule(
     graph: Graph,
@@ -211,7 +278,7 @@ def schedule(
     `scratch` is 3 rows of zeros, longer than the ranks and than 128. Returns the arena's cells and the work.
     """
     tensors, axes, _, sizes, steps, counts = program
-    families, others = graph.families, scratch[0]
+    others = scratch[0]
     _new_tensor(tensors, counts)
     free = 0
     for node in nodes:
@@ -223,25 +290,7 @@ def schedule(
             if ranks[node] >= 0:
                 free = min(free, ranks[node])
 
-    leaves = np.empty(len(ranks) + 2 * len(chosen), np.int64)
-    seeds, answers = leaves[len(ranks) :], leaves[len(ranks) + len(chosen) :]
-    for node in nodes:
-        leaf = leaves[node] = _new_tensor(tensors, counts)
-        tensors[leaf, STORE], tensors[leaf, OFFSET] = MODEL, graph.table_starts[node]
-        family = families.members[families.starts[node] : families.starts[node + 1]]
-        _prepend_axes(program, leaf, family, graph.sizes, ranks)
-    for i in range(len(chosen)):
-        members = queries.members[queries.starts[chosen[i]] : queries.starts[chosen[i] + 1]]
-        last = members[-1] if len(members) else nodes[0]
-        inside = len(members) <= 1 or len(members) == families.starts[last + 1] - families.starts[last]
-        for at in range(len(members) - 1 if inside else 0):
-            inside &= members[at] == families.members[families.starts[last] + at]
-        seeds[i] = leaves[last]
-        if not inside:  # no family holds these nodes together, so a table of ones does
-            seeds[i] = _new_tensor(tensors, counts)
-            _prepend_axes(program, seeds[i], members, graph.sizes, ranks)
-            for at in range(tensors[seeds[i], WIDTH]):
-                program.strides[seeds[i], at] = 0
+    seeds = _add_seeds(program, graph, ranks, queries, chosen, _add_leaves(program, graph, nodes, ranks), nodes[0])
     for rank in range(len(sizes)):
         others[rank] = -1 if rank < free else len(tensors)
     for leaf in range(1, counts[0]):
@@ -250,41 +299,16 @@ def schedule(
     root = _collect(program, free, others, scratch[1])
 
     for i in range(len(chosen)):
-        answer = answers[i] = _new_tensor(tensors, counts)
+        answer = _new_tensor(tensors, counts)
         tensors[answer, STORE], tensors[answer, OFFSET] = ANSWERS, answer_starts[chosen[i]]
         members = queries.members[queries.starts[chosen[i]] : queries.starts[chosen[i] + 1]]
         for side in (y, members, given):
             _prepend_axes(program, answer, side, graph.sizes, ranks)
-        tensor = _host(tensors, axes, seeds[i], answer, free)
-        tensors[answer, _NEXT], tensors[tensor, _ASKED] = tensors[tensor, _ASKED], answer
-        while tensor and not tensors[tensor, _OUTSIDE]:
-            tensors[tensor, _OUTSIDE] = -1  # needed, and not yet made
-            tensor = tensors[tensor, _PARENT]
-
+        _ask(tensors, _host(tensors, axes, seeds[i], answer, free), answer)
     for rank in range(free):
         others[rank] = 0
-    tensors[root, _OUTSIDE] = 0
-    steps_up = counts[1]
-    for step in range(steps_up, -1, -1):
-        # One turn for the root, then one for both inputs of each step up, from the last to the first.
-        for role in range(1, 3):
-            tensor = steps[step, role] if step < steps_up else root * (role == 1)
-            if tensor and tensors[tensor, _OUTSIDE] < 0:
-                for at in range(tensors[tensor, WIDTH]):
-                    others[axes[tensor, at]] += 1
-                above = tensors[tensors[tensor, _PARENT], _OUTSIDE]
-                tensors[tensor, _OUTSIDE] = _product(program, above, tensors[tensor, _SIBLING], others, any_int(0))
-                for at in range(tensors[tensor, WIDTH]):
-                    others[axes[tensor, at]] -= 1
-            answer = tensors[tensor, _ASKED]
-            while answer:
-                steps[counts[1], 0], steps[counts[1], 1], steps[counts[1], 2] = (
-                    answer,
-                    tensor,
-                    tensors[tensor, _OUTSIDE],
-                )
-                counts[1] += 1
-                answer = tensors[answer, _NEXT]
+    _distribute(program, root, others)
+
     work = 0.0
     for step in range(counts[1]):
         work += _union_cells(tensors, axes, sizes, steps[step, 1], steps[step, 2])
