@@ -13,11 +13,12 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from harness import SHARED, compare, failures, heading, seconds
+from harness import SHARED, compare, failures, heading, needs_public_data, seconds
 from sklearn.feature_selection import mutual_info_regression
 
 import mutua
 
+ASIA = Path(__file__).parents[1] / "examples/asia.bif"
 SCRIPT = """
 import sys
 import pandas as pd
@@ -42,15 +43,17 @@ def unranked_columns(ours, theirs):
     return float(not set(json.loads(theirs)) <= printed)
 
 
-def main():
-    compileall.compile_dir(Path(mutua.__file__).parent, quiet=1)
-    heading("Whole commands (goal: faster than the peer)")
+@needs_public_data
+def public_tables():
     for name, target in ("titanic.csv", "Survived"), ("telco_churn.csv", "Churn"):
         path = SHARED / "data/tables" / name
         peers = {"pandas and scikit-learn": partial(python, "-c", SCRIPT, path, target)}
         compare(
             f"mutua target {name}", partial(python, "-m", "mutua", "target", path, target), peers, unranked_columns, 0
         )
+
+
+def small_calls():
     x, noise = np.random.default_rng(0).normal(size=(2, 300))
     peers = {"scikit-learn": partial(mutual_info_regression, x[:, None], x + noise, random_state=0)}
     compare(
@@ -62,18 +65,22 @@ def main():
     )
     print(f"mutua --help: {seconds(partial(python, '-m', 'mutua', '--help'))[0]:.2f} s")
 
-    print("\nThe first run, with nothing compiled (goal: 15 s)")
-    for arguments in (
-        ("target", SHARED / "data/networks/asia.bif.gz", "lung"),
-        ("relationships", SHARED / "data/networks/asia.bif.gz"),
-        ("target", SHARED / "data/tables/telco_churn.csv", "Churn"),
-        ("mixture", SHARED / "data/tables/old_faithful.csv"),
-    ):
-        with tempfile.TemporaryDirectory() as cache:
-            start = time.perf_counter()
-            python("-m", "mutua", *arguments, env=os.environ | {"NUMBA_CACHE_DIR": cache})
-            print(f"{arguments[0]} {arguments[1].name}: {time.perf_counter() - start:.1f} s", flush=True)
 
+def first_run(*arguments):
+    with tempfile.TemporaryDirectory() as cache:
+        start = time.perf_counter()
+        python("-m", "mutua", *arguments, env=os.environ | {"NUMBA_CACHE_DIR": cache})
+        print(f"{arguments[0]} {arguments[1].name}: {time.perf_counter() - start:.1f} s", flush=True)
+
+
+@needs_public_data
+def public_first_runs():
+    first_run("target", SHARED / "data/tables/telco_churn.csv", "Churn")
+    first_run("mixture", SHARED / "data/tables/old_faithful.csv")
+
+
+@needs_public_data
+def pages():
     print("\nPages (goal: pigs under twice Asia plus the analysis, and under 5 MB)")
     with tempfile.TemporaryDirectory() as folder:
         for name in "asia", "pigs":
@@ -86,6 +93,18 @@ def main():
                 f"{name}: command {whole:.2f} s; reading and analysis {analysis:.3f} s, "
                 f"save {saving:.3f} s; {page.stat().st_size / 1e6:.2f} MB"
             )
+
+
+def main():
+    compileall.compile_dir(Path(mutua.__file__).parent, quiet=1)
+    heading("Whole commands (goal: faster than the peer)")
+    public_tables()
+    small_calls()
+    print("\nThe first run, with nothing compiled (goal: 15 s)")
+    first_run("target", ASIA, "lung")
+    first_run("relationships", ASIA)
+    public_first_runs()
+    pages()
 
 
 def _cap_memory():

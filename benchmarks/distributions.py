@@ -102,8 +102,7 @@ def band(half):
     return curve(lambda x: x, stats.uniform(), stats.uniform(-half, 2 * half))
 
 
-def fitted_on():
-    """The kinds of distribution on which the estimator's constants were chosen."""
+def first_list():
     flat = stats.uniform(-1, 2)
     return {
         **{f"Gaussian {rho}": gaussian(rho) for rho in (0.1, 0.2, 0.35, 0.5, 0.9, 0.99)},
@@ -129,8 +128,7 @@ def fitted_on():
     }
 
 
-def held_out():
-    """Distributions that played no part in choosing them."""
+def second_list():
     return {
         "Gaussian 0.3": gaussian(0.3),
         "Gaussian -0.8, cubed": gaussian(-0.8, lambda x: x**3),

@@ -1,10 +1,9 @@
 """Times a job beside its peers, checks that the answers agree, and prints one row."""
 
 import ctypes
+import functools
 import gc
-import importlib
 import math
-import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -13,12 +12,17 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 failures = []
 
 
-def peer_module(name):
-    """The peers at their best, and the public data, are kept beside the checkout."""
-    if not (SHARED / "peers").is_dir():
-        sys.exit(f"This benchmark needs the peers and the public data in {SHARED}.")
-    sys.path.insert(0, str(SHARED / "peers"))
-    return importlib.import_module(name)
+def needs_public_data(suite):
+    """The public data belongs to others, and is kept beside the checkout. Without it, a suite is skipped."""
+
+    @functools.wraps(suite)
+    def run():
+        if (SHARED / "data").is_dir():
+            suite()
+        else:
+            print(f"\n{suite.__module__}.{suite.__name__} is skipped: it needs the public data in {SHARED}.")
+
+    return run
 
 
 def seconds(job, budget=1.0):

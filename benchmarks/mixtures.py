@@ -3,11 +3,10 @@
 from functools import partial
 
 import numpy as np
-from harness import compare, heading, peer_module, report, seconds, summary
+from harness import compare, heading, report, seconds, summary
+from peers import mixtures as peer
 
 import mutua
-
-peer = peer_module("mixture_peer")
 
 
 def separation(weights, means, covariances, tolerance=None):

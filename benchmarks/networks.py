@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import SHARED, compare, failures, heading, peer_module, summary
+from harness import SHARED, compare, failures, heading, needs_public_data, summary
+from peers import networks as peer
 
 import mutua
 
-peer = peer_module("network_peer")
 SS, LAZY, VE = peer.SS, peer.LAZY, peer.VE
 # The target, and the engines that can be pyAgrum's best for it and for the arcs. Others take minutes or gigabytes.
 JOBS = {
@@ -54,6 +54,7 @@ def compare_target(name, network, model, target, names):
     return compare(f"{name}: {target}", partial(mutua.target_report, network, target), peers, target_gap, 1e-10)
 
 
+@needs_public_data
 def main():
     heading("Networks: target reports and all arcs")
     ratios = []
@@ -65,6 +66,7 @@ def main():
     summary(ratios, "10x, none under 2x")
 
 
+@needs_public_data
 def unseen_targets():
     heading("Networks: a random target each")
     random, ratios = np.random.default_rng(2027), []
@@ -77,6 +79,7 @@ def unseen_targets():
     summary(ratios, "10x, none under 2x")
 
 
+@needs_public_data
 def reading():
     heading("Reading BIF files over 1 MB (goal: at least 0.5x)")
     with tempfile.TemporaryDirectory() as folder:
@@ -102,6 +105,7 @@ def exact_model(path, network):
     return model
 
 
+@needs_public_data
 def oracle():
     print("\nRandom targets and evidence against pyAgrum: the largest difference in bits")
     random = np.random.default_rng(7)

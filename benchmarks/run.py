@@ -1,4 +1,6 @@
-"""Usage: python benchmarks/run.py [SUITE ...]. With no suite, all run. The status is 1 if any answers disagree."""
+"""Usage: python benchmarks/run.py [SUITE ...]. With no suite, all run. The status is 1 if answers disagree or an
+accuracy goal is missed.
+"""
 
 import importlib
 import sys
@@ -14,6 +16,8 @@ SUITES = {
     "shapes": "tables.shapes",
     "praznik": "praznik.main",
     "accuracy": "accuracy.main",
+    "random-family": "accuracy.random_family",
+    "plumbing": "plumbing.main",
     "mixtures": "mixtures.main",
     "grid": "grid.main",
     "commands": "commands.main",

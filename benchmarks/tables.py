@@ -8,12 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
-from harness import compare, heading, peer_module, summary
+from harness import compare, heading, summary
+from peers import tables as peer
 
 import mutua
 from mutua.sklearn import mutual_info_classif
-
-peer = peer_module("table_peer")
 
 
 def columns(X, y):
@@ -103,6 +102,13 @@ def from_file(read, path):
     return peer.a_fast_select(frame.drop("y").to_numpy(), frame["y"].to_numpy())
 
 
+def text_frame(X, y):
+    words = pl.Series(
+        ["north", "south", "east", "west", "upper middle", "lower middle", "a somewhat longer label", "x"]
+    )
+    return pl.DataFrame({name: words.gather(codes) for name, codes in columns(X, y).items()})
+
+
 def shapes():
     heading("Tables in other shapes and forms")
     wide, long, usual = peer.discrete(30, 5000, 3), peer.discrete(50_000_000, 3, 8), peer.discrete(10**6, 100, 8)
@@ -122,10 +128,7 @@ def shapes():
         make, peers, _ = peer.WORKLOADS[key]
         X, y = make()
         ratios.append(run(f"{key}, row-major", ours, peers[:1], (np.ascontiguousarray(X), y), difference, allowed))
-    words = pl.Series(
-        ["north", "south", "east", "west", "upper middle", "lower middle", "a somewhat longer label", "x"]
-    )
-    texts = pl.DataFrame({name: words.gather(codes) for name, codes in columns(usual[0][:, :20], usual[1]).items()})
+    texts = text_frame(usual[0][:, :20], usual[1])
     for name, frame, encode in ("pandas", texts.to_pandas(), pandas_codes), ("polars", texts, polars_codes):
         peers = {"encode, fast-select": partial(coded_ranking, frame, encode)}
         ratios.append(compare(f"rank 20 text columns, 1M rows, {name}", partial(ranking, frame), peers, gap, 1e-6))

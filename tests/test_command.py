@@ -51,10 +51,8 @@ def test_each_command_prints_what_python_returns(command_json, asia, asia_path):
 def test_table_options_and_a_stored_fit(command_json, write, tmp_path):
     values = np.random.default_rng(0).normal(size=200) + 9 * (np.arange(200) % 2)
     path = write("t.csv", "v,a=b,zip\n" + "".join(f"{v},{i % 2},{i % 40}\n" for i, v in enumerate([*values, -200])))
-    assert [row["kind"] for row in command_json("target", path, "a=b", "--categorical", "zip")["rows"]] == [
-        "numeric",
-        "categorical",
-    ]
+    rows = command_json("target", path, "a=b", "--categorical", "zip")["rows"]
+    assert {row["variable"]: row["kind"] for row in rows} == {"v": "numeric", "zip": "categorical"}
     assert command_json("target", path, "v", "--observe", "a=b=0", "--missing", "-200")["rows_dropped"] == 1
     fitted = command_json("mixture", path, "v", "--missing=-200", "--save-fit", tmp_path / "fit.json")
     assert command_json("mixture", tmp_path / "fit.json")["mi"] == fitted["mi"] == pytest.approx(1, abs=1e-3)

@@ -65,7 +65,7 @@ def test_symmetry_bounds_and_the_chain_rule(make, seed):
 
     def information(*sides):
         found = mutual_information(*sides, source=source)
-        assert 0 <= found.low <= found.value <= found.high
+        assert 0 <= found.low <= found.excess <= found.high
         return found.value
 
     assert information(x, y) == pytest.approx(information(y, x), abs=slack)

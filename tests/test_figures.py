@@ -6,7 +6,7 @@ import matplotlib
 import numpy as np
 import pytest
 from matplotlib import pyplot
-from naive import random_network
+from naive import h, random_network
 
 import mutua
 from mutua import InputError, Joint, decompose, plot
@@ -66,12 +66,15 @@ def test_arcs_are_as_wide_as_they_are_informative_and_run_downwards(asia):
 
 
 def test_a_forests_arcs_show_what_exceeds_chance():
-    # Each label fixes the group, so the plug-in value is all of its entropy, but half of that is chance.
-    labels = np.repeat(np.arange(300), 2)
-    report = mutua.relationship_report({"label": labels.astype(str), "group": labels % 2})
+    random = np.random.default_rng(0)
+    labels = np.repeat(np.arange(300), 5)
+    group = random.random(1500) < np.where(labels % 2, 0.8, 0.2)
+    report = mutua.relationship_report({"label": labels.astype(str), "group": group})
     (arc,) = report.rows
-    assert (arc.mi, arc.chance) == pytest.approx((1.0, 0.5), abs=0.002)
-    assert [text.get_text() for text in drawn(plot(report, labels=["mi"]), "label")] == [f"{1 - arc.chance:.3f}"]
+    (shown,) = (float(text.get_text()) for text in drawn(plot(report, labels=["mi"]), "label"))
+    assert shown == round(arc.excess, 3)
+    assert shown == pytest.approx(1 - h(0.8, 0.2), abs=0.06)
+    assert arc.mi > shown + 0.1
 
 
 @pytest.mark.parametrize("nodes", [3, 20, 300])

@@ -88,9 +88,13 @@ def test_a_wide_matrix_is_scikit_learns(r):
 def test_the_forest_finds_a_chain_and_leaves_noise_out(r):
     a = r.normal(size=3000)
     b = a + r.normal(size=3000)
-    data = {"a": a, "b": b, "c": b + r.normal(size=3000) > 0, **{f"n{i}": r.normal(size=3000) for i in range(5)}}
-    report = mutua.relationship_report(data)
-    assert [{row.parent, row.child} for row in report.rows] == [{"a", "b"}, {"b", "c"}]
+    chain = {"a": a, "b": b, "c": b + r.normal(size=3000) > 0}
+    false_arcs = []
+    for _ in range(100):
+        report = mutua.relationship_report(chain | {f"n{i}": r.normal(size=3000) for i in range(5)})
+        assert [{row.parent, row.child} for row in report.rows[:2]] == [{"a", "b"}, {"b", "c"}]
+        false_arcs.append(len(report.rows) > 2)
+    assert np.mean(false_arcs) <= 0.05
     assert report.rows[0].pearson == pytest.approx(np.corrcoef(a, b)[0, 1])
     assert "no causation" in report.notes[-1]
 
@@ -109,7 +113,7 @@ def test_the_drop_ins_give_nats_for_dense_sparse_and_framed_input(r):
 @pytest.mark.parametrize("discrete", [[0], [True, False], np.array([-2])])
 def test_discrete_features_are_honoured(r, discrete):
     X = np.repeat(r.integers(0, 200, (3000, 1)), 2, axis=1)
-    y = r.integers(0, 2, 200)[X[:, 0]]
+    y = r.random(3000) < X[:, 0] / 200  # a trend, which numbers show more precisely than labels
     table = mutua.Table({"x0": X[:, 0], "x1": X[:, 1], "y": y}, kinds={"x0": "categorical"})
     expected = by_variable(mutua.target_report(table, "y", unit="nats"), "excess")
     assert mutual_info_classif(X, y, discrete_features=discrete).tolist() == [expected["x0"], expected["x1"]]
@@ -175,3 +179,15 @@ def test_the_drop_ins_take_mixed_rows_and_refuse_a_continuous_class(r):
         mutual_info_classif(y[:, None], r.normal(size=300))
     frame = pd.DataFrame({"day": pd.to_datetime(r.integers(0, 999, 300), unit="D"), "v": y + r.normal(size=300) / 2})
     assert MutualInformationSelector(1).fit(frame, pd.Series(y * 1.5, dtype=object)).order_.tolist() == [1]
+
+
+def test_selection_stops_once_the_target_is_known(r):
+    y = r.integers(0, 3, 300)
+    data = {f"x{i}": y + r.normal(size=300) for i in range(6)} | {"day": (20 * y + r.integers(0, 20, 300)).astype(str)}
+    assert select(data | {"y": y}, "y").variables == ("day",)
+
+
+def test_a_contingency_table_may_hold_shares():
+    shares = np.array([[0.3, 0.1], [0, 0.6]])
+    expected = mutual_info_score(None, None, contingency=np.array([[3, 1], [0, 6]]))
+    assert mutua.sklearn.mutual_info_score(None, None, contingency=shares) == pytest.approx(expected)

@@ -151,3 +151,18 @@ def test_dask_keeps_tight_clusters_long_integers_and_serial_numbers():
     ours, theirs = target_report(dd.from_pandas(frame, npartitions=3), "y"), target_report(frame, "y")
     assert by_variable(ours) == pytest.approx(by_variable(theirs), abs=2e-3)
     assert by_variable(ours, "flags") == by_variable(theirs, "flags")
+
+
+@pytest.mark.parametrize("weights", [None, "equal", "uneven"])
+def test_a_stream_finds_codes_as_memory_does(tmp_path, small_batches, weights):
+    random = np.random.default_rng(0)
+    shop = random.integers(0, 600, 12_000)
+    y = random.random(12_000) < random.random(600)[shop]
+    data = {"shop": 3 * shop, "name": shop.astype(str), "y": y, "equal": np.full(12_000, 2.5)}
+    held = pl.DataFrame(data | {"uneven": random.integers(0, 4, 12_000)})
+    held.write_parquet(tmp_path / "t.parquet")
+    streamed = mutua.read(tmp_path / "t.parquet", weights=weights)
+    assert streamed.rows.streamed
+    expected = by_variable(target_report(mutua.Table(held, weights=weights), "y"), "excess")
+    assert by_variable(target_report(streamed, "y"), "excess") == pytest.approx(expected)
+    assert expected["shop"] == pytest.approx(1 - 0.5 / np.log(2), abs=0.04)

@@ -15,17 +15,18 @@ from scipy import special, stats
 import mutua
 from mutua.core.measures import Joints
 from mutua.tables.count.dense import count_pairs
-from mutua.tables.estimate import forecast
+from mutua.tables.design.significance import log_chi2_tails
 from mutua.tables.estimate.chance import chance_of_tables
-from mutua.tables.estimate.ladder import climb
-from mutua.tables.estimate.special import digamma, log_chi2_tail, normal_quantile
-from mutua.tables.estimate.sweep import Space, sorting
+from mutua.tables.estimate.neighbours.sweep import Space, sorting
+from mutua.tables.estimate.ordered import Ordered
+from mutua.tables.estimate.special import digamma, normal_quantile
 from mutua.tables.ingest.raw import Numbers
 from mutua.tables.ingest.texts import labels_of_arrow, labels_of_numpy, labels_of_polars
+from mutua.tables.store.size import Size
 from mutua.tables.store.sketches import NumberSketch
 
 
-@given(seeds, st.sampled_from([1, 63, 1024, 1100, 16384, 16385, 40_000]), st.booleans())
+@given(seeds, st.sampled_from([1, 63, 1100, 32_768, 32_769, 40_000]), st.booleans())
 def test_counting_by_planes_or_rows_is_add_at(seed, rows, weighted):
     random = np.random.default_rng(seed)
     sizes, strata, states = random.choice([1, 2, 3, 4, 5, 16, 200], 4), random.integers(1, 4), random.integers(1, 6)
@@ -69,7 +70,15 @@ def test_chance_is_the_hypergeometric_sum(seed, scale):
         expected += np.exp(stats.hypergeom.logpmf(counts, total, a, b)) @ (
             counts / total * np.log(counts * total / (a * b))
         )
-    assert chance_of_tables(Joints.of(table[None]))[0] == pytest.approx(expected, abs=1e-9)
+    assert chance_of_tables(Joints.of(table[None]), total).information[0] == pytest.approx(expected, abs=1e-9)
+
+
+def test_the_variance_of_chance_is_that_over_permutations_of_uneven_labels():
+    random = np.random.default_rng(0)
+    x, y = np.unique(random.zipf(1.5, 600), return_inverse=True)[1], np.arange(600) < 20
+    counts = [information_of_rows(x, random.permutation(y)) * math.log(2) for _ in range(1000)]
+    chance = chance_of_tables(Joints.of(stats.contingency.crosstab(x, y).count[None].astype(float)), 600)
+    assert chance.uneven[0] < 600 * np.var(counts) < chance.uneven[0] + chance.repeated[0]
 
 
 def test_sparse_chance_is_scikit_learns():
@@ -98,26 +107,26 @@ def test_codes_follow_the_values_and_never_part_a_tie(seed, rows, decimals):
 @given(seeds)
 def test_the_ladder_adds_up_to_the_plug_in_value_when_counts_are_huge(seed):
     table = (np.random.default_rng(seed).random((2, 9, 7)) ** 3 * 1e12).round()
-    joints, out = Joints.of(table), np.zeros((1, forecast.OUTPUTS))
-    climb(joints.cells, np.empty(0), joints.starts, joints.shapes, np.array([[9, 7]]), np.array([True]), out)
-    assert out[0, forecast.CEILING] == pytest.approx(out[0, forecast.INFORMATION], abs=1e-6)
+    joints, ranges = Joints.of(table), np.array([[9, 7]])
+    ladder = Ordered.of(joints, np.empty(0), ranges, np.ones((1, 2), bool), Size.of(table.size, table.ravel(), False))
     plug_in = mutua.mutual_information("y", "z", "x", source=mutua.Joint(table), unit="nats").value
-    assert out[0, forecast.INFORMATION] == pytest.approx(plug_in, abs=1e-6)
+    assert ladder.ladders.gains["beyond_chance"].sum() / table.sum() == pytest.approx(plug_in, abs=1e-6)
+    assert ladder.estimate().estimate[0] == pytest.approx(plug_in, abs=1e-6)
 
 
 @given(seeds, st.integers(1, 4), st.sampled_from([0, 1, 6]))
 def test_the_sweep_finds_what_all_distances_show(seed, dimensions, decimals):
     random = np.random.default_rng(seed)
     points, groups = random.normal(size=(dimensions, 700)).round(decimals).astype(np.float32), random.zipf(2, 700) % 50
-    weights = random.random(700)
+    weights, copies = random.random(700), random.integers(1, 4, 700)
     distances = np.abs(points[:, :, None] - points[:, None]).max(axis=0)
     distances[groups[:, None] != groups] = np.inf
-    rank = np.minimum(4, np.bincount(groups)[groups] - 1)
-    expected = np.maximum(np.sort(distances)[np.arange(700), rank], np.float32(1e-30))
-    space = Space.of(points, weights, sorting(points, groups, np.arange(700)))
+    rank = np.minimum(4, np.bincount(groups, copies).astype(int)[groups] - 1)
+    expected = np.maximum(np.sort(distances.repeat(copies, axis=1))[np.arange(700), rank], np.float32(1e-30))
+    space = Space.of(points, weights, copies, sorting(points, groups, np.arange(700)))
     np.testing.assert_array_equal(space.radii(4), expected)
     inside = distances < expected[:, None]
-    np.testing.assert_allclose(space.within(expected), [inside.sum(axis=1), inside @ weights], rtol=1e-5)
+    np.testing.assert_allclose(space.within(expected), [inside @ copies, inside @ weights], rtol=1e-5)
 
 
 @given(seeds, st.sampled_from([0.0, 1e9]))
@@ -140,7 +149,9 @@ def test_sketches_merge_to_the_same_in_any_order(seed, offset):
 def test_special_functions_are_scipys(p, x, freedom):
     assert normal_quantile(p) == pytest.approx(special.ndtri(p), abs=1e-7)
     assert digamma(x) == pytest.approx(special.digamma(x), abs=1e-8)
-    assert log_chi2_tail(x, freedom) == pytest.approx(math.log(stats.chi2.sf(x, freedom)), abs=1e-9)
+    assert log_chi2_tails(np.array([x]), np.array([freedom]))[0] == pytest.approx(
+        math.log(stats.chi2.sf(x, freedom)), abs=1e-9
+    )
 
 
 @given(st.lists(st.text(st.characters(exclude_categories=["C"]), max_size=60), min_size=1, max_size=400), seeds)

@@ -73,18 +73,20 @@ def select(
     prices = dict.fromkeys(pool, 1.0) | _costs(known, costs or {})
 
     search = known.search(targets, pool, nats)
+    entropy = search.entropy()
     steps: dict[str, float] = {}
     most = min(k or len(pool), len(pool))
     for _ in progress(range(most), k and most, "Selecting"):
         picked, remaining = tuple(steps), tuple([name for name in pool if name not in steps])
         if len(steps) == most or (k is None and not search.affordable(picked, remaining)):
             break
+        if k is None and sum(steps.values()) >= entropy:  # nothing is left to know
+            break
         taken = _next_steps(search, picked, remaining, prices, most - len(steps), must_pick=k is not None)
         if not taken:
             break
         steps.update(taken)
 
-    entropy = search.entropy()
     rows, total = [], 0.0
     for name, gain in steps.items():
         # Estimated gains can add up to more than there is to know.

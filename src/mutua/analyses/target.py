@@ -109,5 +109,6 @@ def _ratios(excess: Array, scores: Scores, best: float) -> Array:
 def _tests(scores: Scores) -> list[Any]:
     if scores.tests is None:
         return [repeat(None)] * 3
-    g, df, log10_p = optionals(np.array([scores.tests.g, scores.tests.df, scores.tests.log10_p]))
+    tests = scores.tests()
+    g, df, log10_p = optionals(np.array([tests.g, tests.df, tests.log10_p]))
     return [g, [None if value is None else int(value) for value in df], log10_p]

@@ -1,7 +1,7 @@
 """What sources hand to analyses: plain numbers in nats, with NaN for what is undefined."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
@@ -64,7 +64,8 @@ class Scores:
     states: Array
     target_entropy: float
     target_states: float
-    tests: "Tests | None" = None
+    tests: "Callable[[], Tests] | None" = None
+    """Called on demand."""
 
     def __getitem__(self, i: int) -> Estimate:
         value, excess, low, high, chance = (

@@ -55,7 +55,12 @@ class Joints:
         return joints
 
     def __getitem__(self, i: int) -> Array:
-        return self.cells[self.starts[i] : self.starts[i + 1]].reshape(self.shapes[i])
+        shape = self.shapes[i].tolist()
+        return self.cells[self.starts[i] : self.starts[i] + math.prod(shape)].reshape(shape)
+
+    def take(self, tables: Array) -> Self:
+        """Some of the tables, in the same array."""
+        return type(self)(self.cells, self.starts[tables], self.shapes[tables])
 
     def measure(self) -> Measures:
         out = np.zeros((5, len(self.shapes)))

@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from mutua.core.answers import Scores
 from mutua.core.errors import InputError, listing
 from mutua.core.routes import adjusted_information
 from mutua.core.types import Array
-from mutua.tables import Table
+from mutua.tables import Agreement, Table
 
 Average = Literal["arithmetic", "geometric", "min", "max"]
 _AVERAGES: dict[str, Callable[[float, float], float]] = {
@@ -49,11 +48,11 @@ def mutual_info_score(
     0.693
     """
     if contingency is None:
-        scores = _scores(labels_true, labels_pred)
+        found = _agreement(labels_true, labels_pred)
     else:
         cells = sparse.coo_array(contingency)
-        scores = _scores(cells.row, cells.col, cells.data)
-    return float(scores.value[0]) if scores else 0.0
+        found = _agreement(cells.row, cells.col, cells.data)
+    return found.mi if found else 0.0
 
 
 def normalized_mutual_info_score(
@@ -109,24 +108,24 @@ def adjusted_mutual_info_score(
 def _share(first: ArrayLike, second: ArrayLike, average: Average, adjusted: bool) -> float:
     if average not in _AVERAGES:
         raise InputError(f"average_method must be one of {listing(_AVERAGES)}, not {average!r}.")
-    scores = _scores(first, second)
-    if scores is None:
+    found = _agreement(first, second)
+    if found is None:
         return 1.0
-    if 1 in (scores.states[0], scores.target_states):  # one cluster agrees only with one cluster
-        return float(scores.states[0] == scores.target_states)
-    entropy = _AVERAGES[average](float(scores.entropies[0]), scores.target_entropy)
-    share = adjusted_information(float(scores.value[0]), float(scores.chance[0]) * adjusted, entropy)
+    if 0 in (found.entropy_x, found.entropy_y):  # one cluster agrees only with one cluster
+        return float(found.entropy_x == found.entropy_y)
+    entropy = _AVERAGES[average](found.entropy_x, found.entropy_y)
+    share = adjusted_information(found.mi, found.chance * adjusted, entropy)
     # Where every pairing of the labels scores the same, scikit-learn calls the match perfect.
     return 1.0 if math.isnan(share) else share
 
 
-def _scores(first: ArrayLike | None, second: ArrayLike | None, counts: Array | None = None) -> Scores | None:
+def _agreement(first: ArrayLike | None, second: ArrayLike | None, weights: Array | None = None) -> Agreement | None:
     """None if there are no samples."""
     columns = {"labels_true": _codes(first, "labels_true"), "labels_pred": _codes(second, "labels_pred")}
     if not any(map(len, columns.values())):
         return None
-    table = Table.borrowing(columns, counts=counts, kinds=dict.fromkeys(columns, "categorical"))
-    return table.information([("labels_true",)], ("labels_pred",), (), None)
+    table = Table.borrowing(columns, weights=weights, kinds=dict.fromkeys(columns, "categorical"))
+    return Agreement.of(table.rows, ("labels_true",), ("labels_pred",))
 
 
 def _codes(labels: ArrayLike | None, role: str) -> Array:

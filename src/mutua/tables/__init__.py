@@ -6,11 +6,13 @@ from mutua.tables.ingest.raw import Labels, Numbers, Parts, Prepared, Raw
 from mutua.tables.ingest.series import raw_column
 from mutua.tables.ingest.texts import labels_of_polars
 from mutua.tables.points import Points
+from mutua.tables.questions.agreement import Agreement
 from mutua.tables.store.partitions import Batches, Partitions
 from mutua.tables.table import Table
 
 __all__ = [
     "MOST_CATEGORIES",
+    "Agreement",
     "Batches",
     "Labels",
     "Numbers",

@@ -6,24 +6,24 @@ from typing import Any, Self
 
 import numpy as np
 
-from mutua.core.answers import Arcs, Estimate, Pairs, Review, Scores, Terms, Tests
+from mutua.core.answers import Arcs, Estimate, Pairs, Review, Scores, Terms
 from mutua.core.errors import InputError, grouped_notes, listing, plural
 from mutua.core.routes import discrete_terms
 from mutua.core.search import Search
 from mutua.core.source import Profiles, Source
 from mutua.core.types import Array, Kind, Names, TableData, Vector
 from mutua.tables.count.keys import Key, count_cells
-from mutua.tables.estimate import estimates as e
-from mutua.tables.estimate.engine import estimate
-from mutua.tables.estimate.entropy import estimate_entropy
 from mutua.tables.ingest.frames import is_dask, parts_of
 from mutua.tables.ingest.kinds import checked_kinds
 from mutua.tables.ingest.raw import Parts, Prepared
 from mutua.tables.ingest.series import is_missing
 from mutua.tables.ingest.weights import split_weights
+from mutua.tables.questions.agreement import adjusted
+from mutua.tables.questions.entropy import entropy
 from mutua.tables.questions.flags import cautions, flags_and_notes
 from mutua.tables.questions.forest import chow_liu
-from mutua.tables.questions.pairs import all_pairs
+from mutua.tables.questions.information import information
+from mutua.tables.questions.pairs import AllPairs
 from mutua.tables.questions.profiles import profiles
 from mutua.tables.questions.selection import TableSearch
 from mutua.tables.store.partitions import Partitions
@@ -94,6 +94,8 @@ class Table(Source):
             self.rows: Rows = StreamedRows.of(data, given, survey, kinds, self.label)
         else:
             self.rows = self._held(parts_of(data), given, survey, kinds)
+        if survey and math.isclose(self.rows.size.effective, self.rows.size.stored):  # equal weights are no weights
+            self.rows = self.rows.unweighted()
         self.variables = tuple(self.rows.columns)
 
     def _held(self, parts: Parts, given: Any, survey: bool, kinds: Mapping[str, str] | None) -> MemoryRows:
@@ -157,32 +159,34 @@ class Table(Source):
         return table
 
     def information(self, xs: Sequence[Names], y: Names, given: Names, tolerance: float | None) -> Scores:
-        found, columns = estimate(self.rows, xs, y, given).T, self.rows.columns
+        found, columns = information(self.rows, xs, y, given), self.rows.columns
+        entropies, target_entropy = found.measured.entropy_x, float(found.measured.entropy_y.max())
         states = np.array([math.prod([columns[name].size for name in names], start=1.0) for names in (*xs, y)])
-        states[np.isnan(np.append(found[e.ENTROPY_X], found[e.ENTROPY_Y, 0]))] = math.nan
+        states[np.isnan(np.append(entropies, target_entropy))] = math.nan
         return Scores(
-            found[e.VALUE],
-            np.maximum(found[e.VALUE] - found[e.CHANCE], 0.0),
-            found[e.LOW],
-            found[e.HIGH],
-            found[e.CHANCE],
-            [e.METHODS[method] for method in found[e.METHOD].astype(int).tolist()],
-            found[e.ENTROPY_X],
-            states[:-1],
-            float(found[e.ENTROPY_Y].max()),
-            float(states[-1]),
-            Tests(2 * self.rows.size.effective * found[e.VALUE], found[e.FREEDOM], found[e.LOG10_P]),
+            value=found.value,
+            excess=found.excess,
+            low=found.low,
+            high=found.high,
+            chance=found.chance,
+            methods=found.methods,
+            entropies=entropies,
+            states=states[:-1],
+            target_entropy=target_entropy,
+            target_states=float(states[-1]),
+            tests=found.tests,
         )
 
     def entropy(self, x: Names, given: Names, tolerance: float | None) -> Estimate:
-        return estimate_entropy(self.rows, x, given)
+        return entropy(self.rows, x, given)
 
     def terms(self, x: Names, y: Names, tolerance: float | None) -> Terms:
         scores = self.information([x], y, (), tolerance)
         mi, entropy_x, entropy_y = scores[0], float(scores.entropies[0]), scores.target_entropy
-        if math.isnan(entropy_x + entropy_y) or not all(self.rows.columns[name].counted for name in x + y):
-            return Terms(mi, {mi.method: mi.value}, entropy_x, entropy_y, entropy_x - mi.value, entropy_y - mi.value)
-        return discrete_terms(*count_cells(self.rows, Key(), Key.of(self.rows, x), Key.of(self.rows, y))[1:], mi)
+        if not math.isnan(entropy_x + entropy_y) and all(self.rows.columns[name].counted for name in x + y):
+            return discrete_terms(*count_cells(self.rows, Key(), Key.of(self.rows, x), Key.of(self.rows, y))[1:], mi)
+        left = entropy_x - mi.value, entropy_y - mi.value
+        return Terms(mi, {str(mi.method): mi.value}, entropy_x, entropy_y, *left, adjusted=adjusted(self.rows, x, y))
 
     def crosstab(self, x: str, y: str) -> tuple[Array, list[str], list[str]]:
         """The weights of two categorical columns' pairs of states, and the labels of its rows and of its columns."""
@@ -196,8 +200,9 @@ class Table(Source):
         return profiles(self.rows, names, target, given, self._borrowed and not self.rows.streamed)
 
     def pairs(self, names: Names, tolerance: float | None) -> Pairs:
-        (values, chance), methods = all_pairs(self.rows, names, (e.VALUE, e.CHANCE))
-        return Pairs(values, np.maximum(values - chance, 0.0), chance, methods)
+        pairs = AllPairs(self.rows, names, ("value", "excess", "chance"))
+        values, excess, chance = pairs.matrices
+        return Pairs(values, excess, chance, pairs.methods)
 
     def arcs(self, tolerance: float | None) -> Arcs:
         return chow_liu(self.rows, self.others())

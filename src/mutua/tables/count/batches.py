@@ -11,11 +11,12 @@ from mutua.core.threads import parallel, thread_count
 from mutua.core.types import Array
 from mutua.tables.count.dense import count_pairs
 from mutua.tables.count.keys import Key, joint_codes
-from mutua.tables.estimate import estimates as e
 from mutua.tables.store.blocks import Block
 from mutua.tables.store.rows import Rows
 
 _BATCH_CELLS, _PASS_CELLS = 2**18, 2**23
+# In rough nanoseconds, as `parallel` counts work.
+_LADDER_WORK = 2e4
 
 R = TypeVar("R")
 Counter = Callable[[Block, Array], Joints]
@@ -25,10 +26,8 @@ Counter = Callable[[Block, Array], Joints]
 class Batch(NamedTuple):
     counter: Counter
     shapes: Array
-    ordered: Array
-    """How many states of each table's x and y are ranges of numbers."""
-    lossless: Array
-    """For each table, whether every such range is a single value."""
+    ordered: bool
+    """Whether a side has an order. The ladder then takes most of the time, and needs the squares of survey weights."""
 
 
 def _count_against(
@@ -47,43 +46,23 @@ def _right_side(keys: Sequence[Key], block: Block) -> Array:
     return (codes if codes.dtype == np.uint8 else codes.astype(np.int32))[None]
 
 
-def batches_against(rows: Rows, names: Sequence[str], y: Key, z: Key, y_ordered: int) -> list[Batch]:
-    shapes, ordered = np.empty((len(names), 3), np.int64), np.empty((len(names), 2), np.int64)
+def batches_against(rows: Rows, names: Sequence[str], y: Key, z: Key, ordered: bool) -> list[tuple[slice, Batch]]:
+    """Each of the columns against y, in strata of z. A batch comes with the place of its columns among them."""
+    shapes = np.empty((len(names), 3), np.int64)
     shapes[:, 0], shapes[:, 1], shapes[:, 2] = z.size, [rows.columns[name].size for name in names], y.size
-    ordered[:, 0], ordered[:, 1] = [rows.columns[name].ordered for name in names], y_ordered
-    lossless = np.array([rows.columns[name].lossless for name in names])
-    lossless &= all(rows.columns[name].lossless for name in y.names)
     # A table in memory has one block, so the joint codes of y and z are made once for all batches.
     shared = {} if rows.streamed else rows.fold((), lambda block: {id(block): _right_side([z, y], block)})
-    work = shapes.prod(axis=1) * 10 + rows.size.stored / 4
+    work = shapes.prod(axis=1) * 10 + rows.size.stored / 4 + _LADDER_WORK * ordered
     step = min(max(work.sum() / (2 * thread_count()), 3e5), 10.0 * _BATCH_CELLS)
     starts = [0, *(np.flatnonzero(np.diff(np.cumsum(work) // step)) + 1).tolist()] if work.sum() > step else [0]
     return [
-        Batch(
-            partial(_count_against, names[a:b], [z, y], shapes[a:b], shared), shapes[a:b], ordered[a:b], lossless[a:b]
-        )
-        for a, b in zip(starts, [*starts[1:], len(names)])
+        (span, Batch(partial(_count_against, names[span], [z, y], shapes[span], shared), shapes[span], ordered))
+        for span in map(slice, starts, [*starts[1:], len(names)])
     ]
 
 
-def estimate_against(rows: Rows, names: Sequence[str], y: Key, z: Key, y_ordered: int) -> Array:
-    batches = batches_against(rows, names, y, z, y_ordered)
-    finish = partial(estimate_batch, rows, True)
-    return np.concatenate(
-        run_batches(rows, [*names, *y.names, *z.names], batches, lambda i, counts: finish(batches[i], counts))
-    )
-
-
-def estimate_batch(rows: Rows, tests: bool, batch: Batch, counts: list[Array]) -> Array:
-    if rows.size.survey:
-        counts = [cells * rows.size.scale ** (power + 1) for power, cells in enumerate(counts)]
-    squares = counts[1] if len(counts) > 1 else np.empty(0)
-    joints = Joints.over(counts[0], batch.shapes)
-    return e.estimate_tables(joints, squares, batch.ordered, batch.lossless, rows.size.effective, tests)
-
-
 def _count_batch(batch: Batch, survey: bool, block: Block) -> list[Array]:
-    powers = (block.weights, block.weights**2) if survey and batch.ordered.any() else (block.weights,)
+    powers = (block.weights, block.weights**2) if survey and batch.ordered else (block.weights,)
     return [batch.counter(block, weights).cells for weights in powers]
 
 
@@ -96,16 +75,25 @@ def _add_counts(first: list[list[Array]], second: list[list[Array]]) -> list[lis
 
 
 def run_batches(
-    rows: Rows, names: Sequence[str], batches: Sequence[Batch], finish: Callable[[int, list[Array]], R]
+    rows: Rows, names: Sequence[str], batches: Sequence[Batch], finish: Callable[[int, Joints, Array], R]
 ) -> list[R]:
-    """`finish` of each batch's number and counts. A stream is read once for as many batches as memory allows."""
+    """`finish` of each batch's number, its tables, and any sums of squared weights. Weights count as effective rows.
+
+    A stream is read once for as many batches as memory allows.
+    """
+
+    def finished(i: int, counts: list[Array]) -> R:
+        if rows.size.survey:
+            counts = [cells * rows.size.scale**power for power, cells in enumerate(counts, 1)]
+        return finish(i, Joints.over(counts[0], batches[i].shapes), counts[1] if len(counts) > 1 else np.empty(0))
+
     survey, cells = rows.size.survey, [int(batch.shapes.prod(axis=1).sum()) for batch in batches]
     if not rows.streamed:
         work = 10.0 * sum(cells) + sum(
-            len(batch.shapes) * (rows.size.stored / 4 + 2e4 * batch.ordered.any()) for batch in batches
+            len(batch.shapes) * (rows.size.stored / 4 + _LADDER_WORK * batch.ordered) for batch in batches
         )
         return parallel(
-            lambda i: finish(i, rows.fold(names, partial(_count_batch, batches[i], survey))),
+            lambda i: finished(i, rows.fold(names, partial(_count_batch, batches[i], survey))),
             range(len(batches)),
             work,
             "Counting",
@@ -113,7 +101,7 @@ def run_batches(
     results = []
     for chosen in _passes(cells):
         counts = rows.fold(names, partial(_count_batches, [batches[i] for i in chosen], survey), _add_counts)
-        results += parallel(lambda job: finish(*job), list(zip(chosen, counts)), 10.0 * sum(cells), "Estimating")
+        results += parallel(lambda job: finished(*job), list(zip(chosen, counts)), 10.0 * sum(cells), "Estimating")
     return results
 
 

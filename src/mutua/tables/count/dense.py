@@ -12,6 +12,8 @@ from mutua.core.types import Array
 # With few states it is faster to intersect one bit plane per state than to visit the rows.
 _MOST_PLANE_PAIRS = 400 if get_host_cpu_features().get("avx512vpopcntdq") else 50
 _WORDS = 256
+# Less work than this does not repay packing the planes, or compiling them.
+_FEWEST_ROWS, _FEWEST_VISITS = 1024, 2**17
 
 
 def count_pairs(left: Array, right: Array, pairs: Array, shapes: Array, weights: Array) -> Joints:
@@ -21,7 +23,8 @@ def count_pairs(left: Array, right: Array, pairs: Array, shapes: Array, weights:
     """
     joints = Joints.zeros(shapes)
     by_planes = np.zeros(len(pairs), np.bool_)
-    if left.shape[1] >= 1024 and not len(weights) and right.dtype == np.uint8:
+    long = left.shape[1] >= _FEWEST_ROWS and left.shape[1] * len(pairs) >= _FEWEST_VISITS
+    if long and not len(weights) and right.dtype == np.uint8:
         states, others = shapes[:, 1], shapes[:, 0] * shapes[:, 2]
         by_planes = ((states - 1) * (others - 1) <= _MOST_PLANE_PAIRS) & (states <= 24) & (others <= 64)
     if by_planes.any():

@@ -84,7 +84,8 @@ def joint_codes(keys: Sequence[Key], block: Block) -> Array:
     return codes
 
 
-def _summed(codes: Array, weights: Array) -> Cells:
+def summed(codes: Array, weights: Array) -> Cells:
+    """The codes that occur, and their total weights."""
     if len(codes) and codes.max() < 4 * len(codes):
         totals = np.bincount(codes, weights if len(weights) else None)
         return np.flatnonzero(totals), totals[totals > 0].astype(np.float64)
@@ -96,11 +97,11 @@ def _summed(codes: Array, weights: Array) -> Cells:
 
 
 def _cells_of(keys: Sequence[Key], block: Block) -> Cells:
-    return _summed(joint_codes(keys, block), block.weights)
+    return summed(joint_codes(keys, block), block.weights)
 
 
 def merge_cells(first: Cells, second: Cells) -> Cells:
-    return _summed(np.concatenate((first[0], second[0])), np.concatenate((first[1], second[1])))
+    return summed(np.concatenate((first[0], second[0])), np.concatenate((first[1], second[1])))
 
 
 def count_cells(rows: Rows, z: Key, x: Key, y: Key) -> tuple[Array, Array, Array, Array]:

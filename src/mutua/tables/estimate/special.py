@@ -1,8 +1,12 @@
 """Special functions for kernels, which cannot call scipy."""
 
 import math
+from typing import Any
+
+import numpy as np
 
 from mutua.core.compiled import inner
+from mutua.core.measures import LOGS
 from mutua.core.types import Array
 
 
@@ -30,52 +34,41 @@ def normal_quantile(p: float) -> float:
 
 
 @inner
-def mean_normal_scores(weights: Array, count: int, scores: Array) -> None:
-    """For each of `count` ordered bins, the mean of a standard normal over the bin's range of quantiles."""
-    total = 0.0
+def mean_normal_scores(below: Array, count: int, scores: Array) -> None:
+    """For each of `count` ordered bins, the mean of a standard normal over the bin's range of quantiles.
+
+    below[i] is the weight of the bins before i.
+    """
+    total, height = below[count], 0.0
     for i in range(count):
-        total += weights[i]
-    below = height = 0.0
-    for i in range(count):
-        below += weights[i]
-        share, before = below / total, height
-        if weights[i] > 0:
+        weight, share, before = below[i + 1] - below[i], below[i + 1] / total, height
+        if weight > 0:
             inside = 1e-14 < share < 1 - 1e-14
             height = math.exp(-(normal_quantile(share) ** 2) / 2) / math.sqrt(2 * math.pi) if inside else 0.0
-        scores[i] = (before - height) * total / weights[i] if weights[i] > 0 else 0.0
+        scores[i] = (before - height) * total / weight if weight > 0 else 0.0
 
 
 @inner
-def lost_to_ranks(squared: float, rows: float) -> float:
-    """The nats by which the normal scores of a Gaussian pair understate it, given their squared correlation.
+def x_log_x(count: float) -> float:
+    """Small whole counts, which most are, have their logarithms looked up."""
+    whole = int(count)
+    if whole == count and np.uint64(whole) < len(LOGS):
+        return float(count * LOGS[np.uint64(whole)])
+    return count * math.log(count) if count > 0 else 0.0
 
-    In the tails, ranks are coarser than a tight pair's noise. That holds out to where a row has one neighbour in reach.
+
+@inner
+def rough_log_p(statistic: Any, freedom: Any, comparisons: Any) -> Any:
+    """Chernoff's bound on a chi-squared test, close enough to choose between tests. For scalars or arrays."""
+    ratio = np.maximum(statistic / (freedom + 1e-9), 1.0)
+    return np.log(comparisons) - freedom * (ratio - 1 - np.log(ratio)) / 2
+
+
+@inner
+def beyond_noise(amount: Any, threshold: Any) -> Any:
+    """`amount` where it stands clear of `threshold`, falling smoothly to 0 where it does not (a garrote).
+
+    For scalars or arrays.
     """
-    in_reach = rows * math.sqrt(max(1 - squared, 1e-14))
-    return 0.5 * squared * math.log1p(1.6 * math.sqrt(2 * math.log(max(0.4 * in_reach, 1.5))) / in_reach)
-
-
-@inner
-def log_chi2_tail(statistic: float, freedom: float) -> float:
-    """The natural logarithm of P(chi-squared > statistic), which does not underflow."""
-    a, x = freedom / 2, statistic / 2
-    if x <= 0 or a <= 0:
-        return 0.0
-    front = a * math.log(x) - x - math.lgamma(a)
-    if x < a + 1:  # the series for the lower tail
-        term = total = 1 / a
-        while term > 1e-17 * total:
-            a += 1
-            term *= x / a
-            total += term
-        return math.log1p(-min(total * math.exp(front), 1 - 1e-16))
-    b = x + 1 - a  # the continued fraction for the upper tail, by Lentz's method
-    c, d = 1e300, 1 / b
-    fraction = d
-    for i in range(1, 100_000):
-        b += 2
-        d, c = 1 / (b - i * (i - a) * d), b - i * (i - a) / c
-        fraction *= c * d
-        if abs(c * d - 1) < 1e-15:
-            break
-    return front + math.log(fraction)
+    ratio = threshold / np.maximum(amount, threshold + 1e-300)
+    return np.maximum(amount, 0.0) * (1 - (ratio * ratio) ** 2)

@@ -11,6 +11,8 @@ from mutua.core.types import Kind
 from mutua.tables.ingest.raw import Numbers, Raw, Style
 
 MOST_CATEGORIES = 20
+# Values that are distinct in this share of the rows name rows, and not groups of them.
+IDENTIFIER_SHARE = 0.9
 
 Level = Literal["categorical", "ordinal", "numeric"]
 """A level of measurement. Users see an ordinal column as categorical: it is a few numbers, such as a rating."""

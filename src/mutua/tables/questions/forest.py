@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from mutua.core.answers import Arcs
+from mutua.core.answers import Arcs, method_of
 from mutua.core.limits import check_matrix_size
 from mutua.core.measures import entropy_of, state_values
 from mutua.core.types import Array, Names
-from mutua.tables.estimate import estimates as e
-from mutua.tables.questions.pairs import all_pairs
+from mutua.tables.design import is_real
+from mutua.tables.questions.pairs import AllPairs
 from mutua.tables.store.blocks import Block
 from mutua.tables.store.columns import Column
 from mutua.tables.store.rows import Rows
@@ -19,16 +19,16 @@ from mutua.tables.store.rows import Rows
 def chow_liu(rows: Rows, names: Names) -> Arcs:
     """The maximum spanning forest of what exceeds chance, over the pairs that pass a 5% test between them."""
     check_matrix_size(len(names))
-    matrices, methods = all_pairs(rows, names, (e.VALUE, e.CHANCE, e.SURPRISE, e.LOW, e.HIGH))
-    value, chance, surprise = matrices[:3]
-    real = surprise < math.log(0.05 / max(len(names) * (len(names) - 1) / 2, 1))
+    pairs = AllPairs(rows, names, ("excess", "log_p", "value", "chance", "low", "high"))
+    strengths, log_p = pairs.matrices[:2]
+    real = is_real(log_p, math.comb(len(names), 2))
     # Sorted names make the choice among equal weights, and of each tree's root, independent of the columns' order.
     order = np.array(sorted(range(len(names)), key=names.__getitem__), np.int64)
-    weights = np.where(real, np.round(value - chance, 12), 0.0)[np.ix_(order, order)]
+    weights = np.where(real, np.round(strengths, 12), 0.0)[np.ix_(order, order)]
     forest = _spanning_forest(weights)
     edges = [(names[order[parent]], names[order[child]]) for parent, child in forest]
     at = np.array(forest, np.int64).reshape(-1, 2)
-    value, chance, _, low, high = matrices[:, order[at[:, 0]], order[at[:, 1]]]
+    excess, _, value, chance, low, high = pairs.matrices[:, order[at[:, 0]], order[at[:, 1]]]
     entropies = np.array(
         [math.nan if c.numeric else entropy_of(c.weights) for c in map(rows.columns.__getitem__, names)]
     )
@@ -36,15 +36,15 @@ def chow_liu(rows: Rows, names: Names) -> Arcs:
         [parent for parent, _ in edges],
         [child for _, child in edges],
         value,
-        value - chance,
+        excess,
         low,
         high,
         chance,
-        value - chance,
+        excess,
         _correlations(rows, edges),
         entropies[order[at[:, 0]]],
         entropies[order[at[:, 1]]],
-        "; ".join(sorted(methods)),
+        method_of(pairs.methods),
         ("The arcs join the columns that share the most (a Chow-Liu forest). Their arrows claim no causation.",),
     )
 
@@ -68,7 +68,7 @@ def _spanning_forest(weights: Array) -> list[tuple[int, int]]:
 def _numbers(column: Column, block: Block) -> Array:
     """What each row counts as in a correlation; NaN where it is missing."""
     if column.numeric:
-        return np.asarray(block.values[column.name] - column.lows[column.ordered // 2])
+        return np.asarray(block.values[column.name] - column.lows[column.ranges // 2])
     values = state_values(tuple(column.texts)) if column.style == "text" else column.lows
     return np.asarray(np.append(np.subtract(values, values[0]), math.nan)[block.codes(column.name)])
 

@@ -1,6 +1,8 @@
 """All pairs of a table's columns, counted in square tiles."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -8,57 +10,85 @@ import numpy as np
 from mutua.core.measures import Joints
 from mutua.core.threads import progress, spans
 from mutua.core.types import Array, Names
-from mutua.tables.count.batches import Batch, estimate_batch, run_batches
+from mutua.tables.count.batches import Batch, run_batches
 from mutua.tables.count.dense import count_pairs
-from mutua.tables.estimate import estimates as e
-from mutua.tables.estimate.engine import estimate
+from mutua.tables.design import Estimates, needs_other_rows
+from mutua.tables.estimate.measurements import METHODS
+from mutua.tables.estimate.readings import Sides, estimate_tables
+from mutua.tables.estimate.screening import has_own_effects
+from mutua.tables.questions.information import information
 from mutua.tables.store.blocks import Block
 from mutua.tables.store.rows import Rows
 
 
+class AllPairs:
+    """`matrices` has a symmetric square for each of the named `fields` of `Estimates`."""
+
+    def __init__(self, rows: Rows, names: Names, fields: Sequence[str]) -> None:
+        self.rows, self.names, self.fields = rows, names, fields
+        self.columns = [rows.columns[name] for name in names]
+        self.matrices = np.empty((len(fields), len(names), len(names)))
+        self.methods: set[str] = set()
+        # Pairs that need a plan of their own: each column, and the earlier ones to measure against it.
+        self._planned = defaultdict[int, set[int]](set)
+        self._count_in_tiles()
+        self._measure_planned()
+
+    def _record(self, i: Array | int, j: Array, found: Estimates) -> None:
+        above, below = i * len(self.names) + j, j * len(self.names) + i
+        for entries, field in zip(self.matrices.reshape(len(self.fields), -1), self.fields):
+            entries[above] = entries[below] = getattr(found, field)
+        used = np.bincount(found.measured.method.astype(np.int64), 1 - found.measured.unresolved)
+        self.methods.update(METHODS[method] for method in np.flatnonzero(used).tolist())
+
+    def _plan_later(self, i: int, others: Sequence[int]) -> None:
+        for j in others:
+            self._planned[max(i, j)].add(min(i, j))
+
+    def _count_in_tiles(self) -> None:
+        rows, columns = self.rows, self.columns
+        fits = np.array([column.fits_byte for column in columns])
+        small, sizes, sides = np.flatnonzero(fits), np.array([column.size for column in columns]), Sides.of(columns)
+        for i in np.flatnonzero(~fits).tolist():
+            self._plan_later(i, range(len(columns)))
+        for i in np.flatnonzero(sides.numeric).tolist():
+            self._plan_later(i, [i])
+
+        def tile(first: Array, second: Array) -> tuple[Array, Batch]:
+            left, right = np.nonzero(first[:, None] <= second - sides.numeric[second])
+            pairs = np.column_stack((first[left], second[right]))
+            shapes = np.column_stack((np.ones(len(pairs), np.int64), sizes[pairs]))
+            names = tuple(self.names[k] for k in (*first, *second))
+            counter = partial(_count_tile, names, np.column_stack((left, right + len(first))), shapes)
+            return pairs, Batch(counter, shapes, bool(sides.ranges[first].any() or sides.ranges[second].any()))
+
+        def finish(tiles: list[tuple[Array, Batch]], k: int, joints: Joints, squares: Array) -> None:
+            pairs, batch = tiles[k]
+            found = estimate_tables(joints, squares, sides.paired(pairs) if batch.ordered else None, rows.size)
+            self._record(pairs[:, 0], pairs[:, 1], Estimates(found))
+            unsettled.extend(pairs[(found.unresolved > 0) | needs_other_rows(rows, found)].tolist())
+
+        # A tile's tables fit a cache.
+        typical = math.sqrt(float((sizes[small] ** 2).mean())) if len(small) else 1.0
+        widest = 128 if rows.size.stored < 1024 and not sides.ranges.any() else 50
+        strips = [small[span] for span in spans(len(small), min(max(512 / typical, 2), widest))]
+        corners = [(first, second) for k, first in enumerate(strips) for second in strips[k:]]
+        unsettled: list[list[int]] = []
+        for span in progress(spans(len(corners), 4096 if rows.streamed else 32), None, "Pairs"):
+            tiles = [made for corner in corners[span] if len((made := tile(*corner))[0])]
+            if tiles:
+                run_batches(rows, self.names, [batch for _, batch in tiles], partial(finish, tiles))
+        for i, j in unsettled:
+            self._plan_later(i, [j])
+
+    def _measure_planned(self) -> None:
+        each = [(name,) for name in self.names]
+        for i, name in enumerate(each):
+            self._plan_later(i, np.flatnonzero(has_own_effects(self.rows, name, each)).tolist())
+        for i, planned in progress(sorted(self._planned.items()), len(self._planned), "Pairs"):
+            others = sorted(planned)
+            self._record(i, np.array(others), information(self.rows, [each[j] for j in others], each[i]))
+
+
 def _count_tile(names: Names, pairs: Array, shapes: Array, block: Block, weights: Array) -> Joints:
     return count_pairs(block.matrix, block.matrix, block.rows_of(names)[pairs], shapes, weights)
-
-
-def all_pairs(rows: Rows, names: Names, fields: tuple[int, ...]) -> tuple[Array, set[str]]:
-    """A symmetric matrix for each of the `fields` of an estimate, and the methods used."""
-    columns = [rows.columns[name] for name in names]
-    out, used = np.empty((len(fields), len(names), len(names))), set[int]()
-    small = np.flatnonzero([column.size <= 256 and column.counted for column in columns])
-    sizes, ordered = np.array([(column.size, column.ordered) for column in columns]).T
-    lossless = np.array([column.lossless for column in columns])
-    # Pairs that need another estimator, by their first column.
-    later = {i: list(range(len(names))) for i in sorted(set(range(len(names))) - set(small.tolist()))}
-
-    def batch(first: slice, second: slice) -> tuple[Array, Array, Batch]:
-        chosen = np.concatenate((small[first], small[second]))
-        left, right = np.nonzero(small[first, None] <= small[second] - (ordered[small[second]] > 0))
-        pairs = np.column_stack((left, right + first.stop - first.start))
-        i, j = small[first][left], small[second][right]
-        shapes = np.column_stack((np.ones(len(i), np.int64), sizes[i], sizes[j]))
-        counter = partial(_count_tile, tuple(names[k] for k in chosen), pairs, shapes)
-        return i, j, Batch(counter, shapes, np.column_stack((ordered[i], ordered[j])), lossless[i] & lossless[j])
-
-    def finish(tile: tuple[Array, Array, Batch], counts: list[Array]) -> None:
-        i, j, counted = tile
-        if len(i):
-            found = estimate_batch(rows, e.SURPRISE in fields, counted, counts)
-            for matrix, field in zip(out, fields):
-                matrix[i, j] = matrix[j, i] = found[:, field]
-            used.update(np.flatnonzero(np.bincount(found[:, e.METHOD].astype(int) + 1)) - 1)
-            for k in np.flatnonzero(found[:, e.METHOD] == e.UNRESOLVED):
-                later.setdefault(int(i[k]), []).append(int(j[k]))
-
-    typical = math.sqrt(float((sizes[small] ** 2).mean())) if len(small) else 1.0
-    strips = spans(len(small), min(max(512 / typical, 2), 128 if rows.size.stored < 1024 else 50))
-    tiles = [(first, second) for k, first in enumerate(strips) for second in strips[k:]]
-    for span in progress(spans(len(tiles), 4096 if rows.streamed else 32), None, "Pairs"):
-        made = [batch(*tile) for tile in tiles[span]]
-        run_batches(rows, names, [tile[2] for tile in made], lambda k, counts: finish(made[k], counts))  # noqa: B023
-    for i in np.flatnonzero(ordered).tolist():
-        later.setdefault(i, []).append(i)
-    for i, others in progress(sorted(later.items()), len(later), "Pairs"):
-        found = estimate(rows, [(names[j],) for j in others], (names[i],), ())
-        out[:, i, others] = out[:, others, i] = found[:, fields].T
-        used.update(found[:, e.METHOD].astype(int))
-    return out, {e.METHODS[method] for method in used - {e.UNRESOLVED}}

@@ -8,7 +8,6 @@ import numpy as np
 
 from mutua.core.answers import Profile
 from mutua.core.compiled import kernel
-from mutua.core.measures import Joints
 from mutua.core.source import Profiles
 from mutua.core.threads import parallel
 from mutua.core.types import Array, Names
@@ -46,9 +45,9 @@ def _profiles(
 
 
 def _counted(rows: Rows, names: Names, target: Key, given: Key, means: dict[str, Array]) -> Iterator[Profile]:
-    batches = batches_against(rows, names, target, given, 0)
+    batches = [batch for _, batch in batches_against(rows, names, target, given, False)]
     needed = [*names, *target.names, *given.names]
-    counted = run_batches(rows, needed, batches, lambda i, counts: Joints.over(counts[0], batches[i].shapes))
+    counted = run_batches(rows, needed, batches, lambda _i, joints, _squares: joints)
     for name, joint in zip(names, (joints[i] for joints in counted for i in range(len(joints.shapes)))):
         column = rows.columns[name]
         shown: Sequence[float | str] | None = means[name].tolist() if name in means else None

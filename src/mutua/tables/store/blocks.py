@@ -36,6 +36,13 @@ class Block:
     def rows_of(self, names: Sequence[str]) -> Array:
         return np.array([self.slots[name] for name in names], np.int64)
 
+    def with_codes(self, name: str, codes: Array) -> Self:
+        if codes.dtype != np.uint8:
+            return replace(self, wide=self.wide | {name: codes})
+        matrix = self.matrix.copy()
+        matrix[self.slots[name]] = codes
+        return replace(self, matrix=matrix)
+
     def recoded(self, maps: Mapping[str, Array]) -> Self:
         """With the codes of some columns looked up in byte tables."""
         maps = {name: codes for name, codes in maps.items() if name in self.slots}

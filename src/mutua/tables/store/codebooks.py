@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mutua.core.types import Array
-from mutua.tables.ingest.kinds import Level, level_of
+from mutua.tables.ingest.kinds import IDENTIFIER_SHARE, Level, level_of
 from mutua.tables.ingest.raw import Labels, Numbers, tidy_labels
 from mutua.tables.store import binning
 from mutua.tables.store.columns import Column
@@ -42,6 +42,7 @@ def number_columns(
     """`rows` is how many rows the table stands for, which is more than it has if they come with counts."""
     facts = (ranges.counts, ranges.distinct, ranges.missing, ranges.whole, ranges.entropy)
     for i, (name, count, distinct, missing, whole, entropy) in enumerate(zip(names, *(f.tolist() for f in facts))):
+        present = rows * (1 - ranges.weights[i, count] / ranges.weights[i, : count + 1].sum()) if missing else rows
         yield Column(
             name,
             level_of(raw.style, distinct, rows, declared.get(name)),
@@ -54,6 +55,7 @@ def number_columns(
             whole=bool(whole),
             origin=raw.origin,
             entropy=entropy,
+            repeats=distinct < IDENTIFIER_SHARE * present,
         )
 
 

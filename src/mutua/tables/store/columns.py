@@ -17,11 +17,13 @@ from mutua.tables.ingest.raw import Style
 MISSING = "(missing)"
 # A numeric column's ranges, with one more code for missing, fit a byte.
 RANGES = 255
+# The order of fewer numbers than this adds little to their counts.
+_FEWEST_SCALE_POINTS = 5
 
 
 def quantile_at(position: Array) -> Array:
-    """Where evenly spaced cuts fall. They crowd towards the tails, where most dependence changes fastest."""
-    return np.asarray(position - 0.75 * np.sin(2 * np.pi * position) / (2 * np.pi))
+    """Where evenly spaced cuts fall. As Chebyshev's nodes do, they crowd into the tails, where dependence is steep."""
+    return np.asarray(np.sin(np.pi * position / 2) ** 2)
 
 
 @dataclass(slots=True)
@@ -46,24 +48,37 @@ class Column:
     """False for a streamed column with too many labels to hold."""
     entropy: float = math.inf
     """Of the counts of a numeric column's distinct values, in nats. It can tell no more than that."""
+    repeats: bool = False
+    """Whether enough rows share a value for the values to be more than identifiers."""
     size: int = field(init=False)
     numeric: bool = field(init=False)
-    ordered: int = field(init=False)
-    """How many of the first codes are ranges whose order matters."""
+    ranges: int = field(init=False)
+    """How many of the first codes have an order that an estimate may use."""
 
     def __post_init__(self) -> None:
         self.size = len(self.weights)
         self.numeric = self.level == "numeric"
-        self.ordered = self.size - self.missing if self.numeric else 0
+        scale = self.numeric or (self.level == "ordinal" and self.distinct >= _FEWEST_SCALE_POINTS)
+        self.ranges = self.size - self.missing if scale else 0
 
     @property
     def kind(self) -> Kind:
         return "numeric" if self.numeric else "categorical"
 
     @property
+    def fits_byte(self) -> bool:
+        """Whether its codes are all known, and are bytes. Only such a column has dense tables of counts."""
+        return self.counted and self.size <= 256
+
+    @property
     def lossless(self) -> bool:
         """Whether each code stands for one value, and not for a range of them."""
-        return not self.numeric or self.distinct <= self.ordered
+        return not self.numeric or self.distinct <= self.ranges
+
+    @property
+    def may_be_codes(self) -> bool:
+        """Whether its numbers could each have an effect of their own: they are few, or whole and repeated."""
+        return not self.numeric or (self.whole and self.repeats)
 
     def show(self, value: float, digits: int = 15) -> str:
         if self.style == "boolean":

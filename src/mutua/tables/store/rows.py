@@ -1,5 +1,6 @@
 """Where a table's rows are kept. Every count is a fold over blocks, so one block and many share their code."""
 
+import copy
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -40,8 +41,23 @@ class Rows(ABC):
         """With some columns replaced by what `Column.coarse` gives."""
 
     @abstractmethod
+    def as_categories(self, name: str) -> "Rows":
+        """With a code for each value of a numeric column."""
+
+    @abstractmethod
+    def unweighted(self) -> "Rows":
+        """With every stored row counting once."""
+
+    @abstractmethod
     def in_memory(self, names: Sequence[str]) -> "MemoryRows":
         """The named columns in one block: all rows or, if they are too many, a seeded sample."""
+
+    def without_order(self) -> "Rows":
+        """With ordinal columns as plain labels, which are faster to count."""
+        rows = copy.copy(self)
+        ordinal = [column for column in self.columns.values() if column.ranges and not column.numeric]
+        rows.columns = self.columns | {column.name: replace(column, level="categorical") for column in ordinal}
+        return rows
 
     def levels(self) -> dict[str, Level]:
         return {name: column.level for name, column in self.columns.items()}
@@ -84,6 +100,18 @@ class MemoryRows(Rows):
         return replace(
             self, columns=columns, block=self.block.recoded({name: codes for name, (_, codes) in changes.items()})
         )
+
+    def as_categories(self, name: str) -> "MemoryRows":
+        if self.columns[name].lossless:
+            return replace(self, columns=self.columns | {name: replace(self.columns[name], level="categorical")})
+        alone = self.of(
+            [((name,), self.raw(name, slice(None)))], self.block.weights, self.size.survey, {name: "categorical"}
+        )
+        block = self.block.with_codes(name, alone.block.codes(name))
+        return replace(self, columns=self.columns | alone.columns, block=block)
+
+    def unweighted(self) -> "MemoryRows":
+        return replace(self, size=self.size.unweighted(), block=replace(self.block, weights=NO_WEIGHTS))
 
     def in_memory(self, names: Sequence[str]) -> "MemoryRows":
         return self

@@ -24,6 +24,9 @@ class Size:
     def __add__(self, other: "Size") -> "Size":
         return Size(self.stored + other.stored, self.weight + other.weight, self.squares + other.squares, self.survey)
 
+    def unweighted(self) -> "Size":
+        return Size(self.stored, self.stored, self.stored, False)
+
     @property
     def rows(self) -> int:
         """How many rows the table stands for."""

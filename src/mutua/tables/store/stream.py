@@ -37,6 +37,8 @@ class _Recipe:
     survey: bool
     kinds: Mapping[str, Level]
     conditions: tuple[Condition, ...] = ()
+    unweighted: bool = False
+    """The weights then only say which rows to leave out."""
 
     def needs(self, names: Sequence[str]) -> list[str]:
         extra = [self.weights] if self.weights else []
@@ -45,6 +47,7 @@ class _Recipe:
     def piece(self, parts: Parts, place: Place) -> Piece:
         label = self.label if place.first_row is not None else f"{self.label}, partition {place.number}"
         parts, weights = split_weights(parts, self.weights, self.survey, label, place.first_row or 0)
+        weights = NO_WEIGHTS if self.unweighted else weights
         raws = {name: _exact(as_declared(raw, name, self.kinds.get(name))) for (name,), raw in parts}
         if not self.conditions:
             return raws, weights
@@ -70,7 +73,7 @@ class _FirstPass:
             return sketch_of(raws[name], weights, MOST_LABELS if recipe.kinds.get(name) == "categorical" else most)
 
         sketches = dict(zip(raws, parallel(sketch, list(raws), 10.0 * rows * len(raws))))
-        return cls(Size.of(rows, weights, recipe.survey), sketches, place, recipe.label)
+        return cls(Size.of(rows, weights, recipe.survey and not recipe.unweighted), sketches, place, recipe.label)
 
     def merged(self, other: "_FirstPass") -> "_FirstPass":
         def merge(name: str) -> Sketch:
@@ -216,6 +219,19 @@ class StreamedRows(Rows):
         maps = {name: codes[self.maps[name]] if name in self.maps else codes for name, (_, codes) in changes.items()}
         columns = self.columns | {name: column for name, (column, _) in changes.items()}
         return replace(self, columns=columns, maps=self.maps | maps, samples=[])
+
+    def as_categories(self, name: str) -> "StreamedRows":
+        column = replace(self.columns[name], level="categorical")
+        if not self.columns[name].lossless:  # the first pass kept only its ranges
+            recipe = replace(self.recipe, kinds={**self.recipe.kinds, name: "categorical"})
+            found = self.partitions.fold(recipe.needs([name]), partial(_FirstPass.of, recipe), _FirstPass.merged)
+            column = found.sketches[name].column(name, found.size.rows, recipe.kinds)
+        changed = {name: column}
+        return replace(self, columns=self.columns | changed, codebooks=self.codebooks | changed, samples=[])
+
+    def unweighted(self) -> "StreamedRows":
+        recipe = replace(self.recipe, unweighted=True)
+        return replace(self, size=self.size.unweighted(), recipe=recipe, samples=[])
 
     def in_memory(self, names: Sequence[str]) -> MemoryRows:
         for sample in self.samples:

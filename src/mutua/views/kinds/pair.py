@@ -1,6 +1,5 @@
 """One pair, with its routes and entropies."""
 
-from mutua.core.answers import Method
 from mutua.core.results import Decomposition
 from mutua.views.kinds.information import uncertainty_facts
 from mutua.views.summary import Field, Grid, Summary
@@ -24,9 +23,9 @@ def pair_finding(pair: Decomposition) -> str:
 def tabulate(pair: Decomposition, summary: Summary, _most_rows: int) -> None:
     x, y = pair.x, pair.y
     summary.facts = [f"I({x}; {y}) = {amount(pair.excess)} {pair.unit}.", *uncertainty_facts(pair, pair.mi)]
-    if pair.adjusted is not None and pair.method == Method.PLUG_IN:
+    if pair.adjusted is not None:
         summary.facts.append(
-            f"As two labellings, their adjusted information is {amount(pair.adjusted, 3)}, where 1 is the same "
+            f"Taken as two labellings, their adjusted information is {amount(pair.adjusted, 3)}, where 1 is the same "
             "grouping of the rows and 0 is chance."
         )
     entropies = {

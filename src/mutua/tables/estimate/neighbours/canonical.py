@@ -7,7 +7,13 @@ from itertools import combinations
 import numpy as np
 
 from mutua.core.types import Array
-from mutua.tables.estimate.scores import Side
+from mutua.tables.estimate import constants
+from mutua.tables.estimate.neighbours.scores import Side
+
+# Budgets for the broken lines that take out the trends in what is given.
+_MOST_BENDS, _MOST_TERMS = 11, 60
+# Their bends are evenly spaced between normal scores of minus and plus this, where nearly all rows lie.
+_SPAN = 2.4
 
 
 def gaussian_information(correlations: Array) -> float:
@@ -41,7 +47,7 @@ def _centred(features: Array, groups: Array, weights: Array) -> Array:
 def _trend_shape(z: Side) -> tuple[int, list[tuple[int, int]]]:
     """The bends that the rows can afford in a broken line along each of z's axes, and the pairs of axes to multiply."""
     axes = max(len(z.points), 1)
-    bends = min(int((len(z.groups) / axes) ** 0.5 / 2), 11, 60 // axes)
+    bends = min(int(math.sqrt(len(z.groups) / axes) / 2), _MOST_BENDS, _MOST_TERMS // axes)
     return bends, list(combinations(range(axes), 2)) if bends >= axes > 1 else []
 
 
@@ -50,29 +56,46 @@ def trend_size(z: Side) -> int:
     return len(z.points) * (1 + bends) + len(pairs)
 
 
+def _knots(bends: int) -> Array:
+    return np.linspace(-_SPAN, _SPAN, bends + 2)[1:-1]
+
+
 def _trends(z: Side) -> Array:
     (bends, pairs), axes = _trend_shape(z), len(z.points)
     terms = np.empty((trend_size(z), len(z.groups)))
     terms[:axes] = z.points
-    for i, knot in enumerate(np.linspace(-2.4, 2.4, bends + 2)[1:-1], 1):
+    for i, knot in enumerate(_knots(bends), 1):
         np.maximum(z.points, knot, out=terms[i * axes : (i + 1) * axes])
     for term, (first, second) in zip(terms[::-1], pairs):
         np.multiply(z.points[first], z.points[second], out=term)
     return terms
 
 
+def _residuals(sides: list[Array], terms: Array, weights: Array) -> list[Array]:
+    """Each side's features, less their least-squares fit on some terms. All of them are centred."""
+    if not len(terms):
+        return sides
+    weighted = terms * weights
+    inverse = np.linalg.pinv(_products(weighted, terms), 1e-11, hermitian=True)
+    return [features - _combined(_products(features, weighted) @ inverse, terms) for features in sides]
+
+
+def _detrended(x: Side, y: Side, z: Side, weights: Array) -> list[Array]:
+    sides = [_centred(side.features(), z.groups, weights) for side in (x, y)]
+    terms = _centred(_trends(z), z.groups, weights)
+    residuals = _residuals(sides, terms, weights)
+    if not _trend_shape(z)[1]:
+        return residuals
+    # Normal scores bend a sum or a product of several causes. So the fit is bent too, as in projection pursuit.
+    fits = [(features - left)[0] for features, left in zip(sides, residuals) if len(features)]
+    bent = [np.maximum(fit, knot) for fit in fits for knot in _knots(_trend_shape(z)[0])]
+    return _residuals(sides, np.concatenate((terms, _centred(np.array(bent), z.groups, weights))), weights)
+
+
 def canonical(x: Side, y: Side, z: Side, weights: Array) -> tuple[Side, Side, Array]:
     """The smooth sides less their trends in z, on their canonical axes; and the canonical correlations."""
     weights = weights / weights.sum()
-    known = _centred(_trends(z), z.groups, weights)
-    weighted = known * weights
-    inverse, white = (
-        np.linalg.pinv(_products(weighted, known), 1e-11, hermitian=True) if len(known) else known[:, :0],
-        [],
-    )
-    for side in x, y:
-        features = _centred(side.features(), z.groups, weights)
-        white.append(_whitened(features - _combined(_products(features, weighted) @ inverse, known), weights))
+    white = [_whitened(features, weights) for features in _detrended(x, y, z, weights)]
     left, correlations, right = np.linalg.svd(_products(white[0] * weights, white[1]))
     x = replace(x, points=_combined(left.T, white[0])) if x.smooth else x
     y = replace(y, points=_combined(right, white[1])) if y.smooth else y
@@ -83,7 +106,7 @@ def views(x: Side, y: Side, correlations: Array, rows: float) -> list[tuple[Side
     """The sides whole, and reduced. A reduction can only lose information, but neighbours see more of what is left."""
     found = [(x, y, correlations)]
     chance = (math.sqrt(len(x.points)) + math.sqrt(len(y.points)) + 1) / math.sqrt(rows)
-    clear = int((correlations > 1.5 * chance).sum())
+    clear = int((correlations > constants.TUNED.shared_axis * chance).sum())
     if clear and any(side.smooth and len(side.points) > clear for side in (x, y)):
         found.append((x.leading(clear), y.leading(clear), correlations[:clear]))
     if any(side.smooth and len(side.points) > clear + 1 for side in (x, y)):

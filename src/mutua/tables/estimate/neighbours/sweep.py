@@ -34,29 +34,46 @@ class Space:
 
     points: Array
     weights: Array
+    copies: Array
+    """How many rows each point stands for."""
     places: Array
     """For each query: its position, and where its group starts and ends."""
 
     @classmethod
-    def of(cls, coordinates: Array, weights: Array, sorted_by: Sorting) -> "Space":
+    def of(cls, coordinates: Array, weights: Array, copies: Array, sorted_by: Sorting) -> "Space":
         order, places = sorted_by
-        return cls(coordinates.take(order, axis=1), weights[order].astype(np.float32), places)
+        return cls(
+            coordinates.take(order, axis=1), weights[order].astype(np.float32), copies[order].astype(np.float32), places
+        )
 
     def radii(self, k: int) -> Array:
         """The distance from each query to its k-th neighbour, or to its last in a small group."""
         out = np.empty(len(self.places), np.float32)
-        self._each(lambda rows: _radii(self.points, self.places, rows, k, out))
+        self._each(lambda rows: _radii(self.points, self.copies, self.places, rows, k, out))
         return out
 
     def within(self, radii: Array) -> Array:
         """The number and the weight of the points closer to each query than its radius, itself included."""
         out = np.empty((2, len(self.places)))
-        below = np.concatenate(([0.0], np.cumsum(self.weights, dtype=np.float64)))
+        below = self._below()
         if len(self.points):
-            self._each(lambda rows: _within(self.points, self.weights, below, self.places, rows, radii, out))
+            self._each(
+                lambda rows: _within(self.points, self.copies, self.weights, below, self.places, rows, radii, out)
+            )
         else:
-            out[:] = self.places[:, 2] - self.places[:, 1], below[self.places[:, 2]] - below[self.places[:, 1]]
+            out[:] = below[:, self.places[:, 2]] - below[:, self.places[:, 1]]
         return out
+
+    def group_sizes(self) -> Array:
+        """How many rows each query's group has."""
+        below = self._below()[0]
+        return np.asarray(below[self.places[:, 2]] - below[self.places[:, 1]])
+
+    def _below(self) -> Array:
+        below = np.zeros((2, len(self.weights) + 1))
+        np.cumsum(self.copies, dtype=np.float64, out=below[0, 1:])
+        np.cumsum(self.weights, dtype=np.float64, out=below[1, 1:])
+        return below
 
     def _each(self, run: Callable[[Array], None]) -> None:
         order = np.argsort(self.places[:, 0])  # neighbouring queries read the same memory
@@ -76,11 +93,11 @@ def _distances(points: Array, query: int, start: int, count: int, out: Array) ->
 
 
 @vector_kernel
-def _radii(points: Array, places: Array, queries: Array, k: int, out: Array) -> None:
+def _radii(points: Array, copies: Array, places: Array, queries: Array, k: int, out: Array) -> None:
     nearest, block, axis = np.empty(k + 1, np.float32), np.empty(_BLOCK, np.float32), points[0]
     for query in queries:
         at, start, end = places[query, 0], places[query, 1], places[query, 2]
-        last = min(k, end - start - 1)
+        last = k
         for i in range(last + 1):
             nearest[i] = np.inf
         left = right = at
@@ -98,18 +115,22 @@ def _radii(points: Array, places: Array, queries: Array, k: int, out: Array) -> 
             for i in range(count):
                 closer += block[i] < radius
             for i in range(count if closer else 0):
-                place = last
-                if block[i] < nearest[last]:
+                for _ in range(int(min(copies[first + i], k + 1)) if block[i] < nearest[last] else 0):
+                    place = last
+                    if block[i] >= nearest[last]:
+                        break
                     while place and nearest[place - 1] > block[i]:
                         nearest[place] = nearest[place - 1]
                         place -= 1
                     nearest[place] = block[i]
+        while nearest[last] == np.inf:  # its group has fewer rows
+            last -= 1
         out[query] = max(nearest[last], np.float32(1e-30))  # so that exact ties count as within it
 
 
 @vector_kernel
 def _within(
-    points: Array, weights: Array, below: Array, places: Array, queries: Array, radii: Array, out: Array
+    points: Array, copies: Array, weights: Array, below: Array, places: Array, queries: Array, radii: Array, out: Array
 ) -> None:
     block, axis = np.empty(4 * _BLOCK, np.float32), points[0]
     for query in queries:
@@ -123,15 +144,16 @@ def _within(
                 right += step
             step >>= 1
         if len(points) == 1:
-            out[0, query], out[1, query] = right + 1 - left, below[right + 1] - below[left]
+            out[0, query], out[1, query] = below[0, right + 1] - below[0, left], below[1, right + 1] - below[1, left]
             continue
-        found, weight = 0, 0.0
+        found = weight = 0.0
         for first in range(left, right + 1, len(block)):
             count = min(len(block), right + 1 - first)
             _distances(points[1:], at, first, count, block)
-            line, inside, heavy = weights[first : first + count], np.float32(0), np.float32(0)
+            line, sizes = weights[first : first + count], copies[first : first + count]
+            inside = heavy = np.float32(0)
             for i in range(count):
-                inside += np.float32(block[i] < radius)
+                inside += sizes[i] * np.float32(block[i] < radius)
                 heavy += line[i] * np.float32(block[i] < radius)
-            found, weight = found + int(inside), weight + float(heavy)
+            found, weight = found + float(inside), weight + float(heavy)
         out[0, query], out[1, query] = found, weight

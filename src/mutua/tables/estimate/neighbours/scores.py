@@ -12,7 +12,9 @@ from mutua.core.types import Array
 from mutua.tables.store.blocks import Block
 from mutua.tables.store.columns import Column
 
-_MOST_ROWS = 2_000_000
+# Where two rows tie more often than this, turning the axes would part the ties.
+_MOST_TIES = 0.02
+_MOST_INDICATORS = 16
 
 
 @dataclass(slots=True)
@@ -22,8 +24,6 @@ class Side:
     groups: Array
     smooth: bool
     """Only numbers, with no gaps and few ties, so that rotating them loses nothing."""
-    untied: bool = False
-    """No two rows are the same."""
 
     def take(self, rows: Array) -> Self:
         return replace(self, points=self.points.take(rows, axis=1), groups=self.groups[rows])
@@ -32,7 +32,7 @@ class Side:
         """The points, and an indicator for each of the commonest groups."""
         if not self.groups.any():
             return self.points
-        common = np.argsort(-np.bincount(self.groups), kind="stable")[:16]
+        common = np.argsort(-np.bincount(self.groups), kind="stable")[:_MOST_INDICATORS]
         return np.concatenate((self.points, self.groups == common[:, None]))
 
     def leading(self, axes: int, with_size: bool = False) -> Self:
@@ -58,52 +58,36 @@ def normal_scores(values: Array, weights: Array) -> tuple[Array, float]:
 
 
 def side_of(block: Block, columns: Sequence[Column], rows: Array | slice, weights: Array) -> Side:
-    points, groups, smooth = (
-        np.zeros((sum(c.numeric for c in columns), len(weights))),
-        np.zeros(len(weights), np.int64),
-        True,
-    )
-    lines, untied = iter(points), False
-    # Sorting by name keeps the order in which columns were listed from mattering.
-    for column in sorted(columns, key=lambda column: column.name):
+    points = np.zeros((sum(column.numeric for column in columns), len(weights)))
+    groups, smooth, lines = np.zeros(len(weights), np.int64), len(points) > 0, iter(points)
+    for column in columns:
         codes = block.codes(column.name)[rows]
         if column.numeric:
             line, codes = next(lines), codes == column.size - 1 if column.missing else codes[:0]
             present = ~codes if column.missing else slice(None)
             if not (column.missing and codes.all()):
                 line[present], ties = normal_scores(block.values[column.name][rows][present], weights[present])
-                smooth, untied = smooth and ties < 0.02, untied or (ties == 0 and not column.missing)
+                smooth &= ties < _MOST_TIES
         if len(codes) and column.size > 1:
             groups, smooth = np.unique(groups * column.size + codes, return_inverse=True)[1], False
-    return Side(points, groups, smooth and len(points) > 0, untied)
+    if len(points) > 1:
+        points = points[np.argsort(_signatures(points, weights))]
+    return Side(points, groups, smooth)
 
 
-def in_order(first: Side, second: Side) -> tuple[Side, Side]:
+def _signatures(lines: Array, weights: Array) -> Array:
+    """A number for each line that depends on what the lines hold, and not on their names or on the order of rows."""
+    return np.asarray(np.einsum("an,an,n->a", lines, lines, lines.sum(axis=0) * weights))
+
+
+def in_order(first: Side, second: Side, weights: Array) -> tuple[Side, Side]:
     """The two sides in an order that depends only on what they hold, so that the estimate is symmetric."""
-    a, b = (side.points.sum(axis=0) + side.groups for side in (first, second))
-    swap = (len(first.points), float((a * a * b).sum())) > (len(second.points), float((b * b * a).sum()))
-    return (second, first) if swap else (first, second)
+    a, b = _signatures(np.array([side.points.sum(axis=0) + side.groups for side in (first, second)]), weights)
+    return (second, first) if (len(first.points), a) > (len(second.points), b) else (first, second)
 
 
-def spread_rows(block: Block, columns: Sequence[Column], repeats: bool) -> tuple[Array | slice, Array]:
-    """The rows to use, and their weights: each repeated by its count, and thinned evenly if they are too many."""
-    weighted = len(block.weights) > 0
-    total = int(block.weights.sum()) if repeats else len(block)
-    if total <= _MOST_ROWS and not repeats:
-        return slice(None), block.weights if weighted else np.ones(total)
-    order = hashed([block.codes(column.name) for column in sorted(columns, key=lambda column: column.name)]).argsort()
-    picks = np.linspace(0, total - 1, min(total, _MOST_ROWS)).astype(np.int64)
-    rows = order[np.searchsorted(np.cumsum(block.weights[order]), picks, "right") if repeats else picks]
-    return rows, block.weights[rows] if weighted and not repeats else np.ones(len(rows))
-
-
-def lottery(sides: Sequence[Side]) -> Array:
+def sample_places(sides: Sequence[Side]) -> Array:
     """A number from 0 to 1 for each row, evenly spread, that does not depend on the order of the rows."""
     # Rounding keeps the last digits of a sum, which do depend on that order, out of it.
     lines = [np.rint(line * 2**18).astype(np.int64) for side in sides for line in side.points]
-    keys = hashed([*lines, *(side.groups for side in sides)])
-    if not any(side.untied for side in sides):  # equal rows are numbered, so that each has its own chance
-        order, places = keys.argsort(), np.arange(len(keys))
-        starts = np.concatenate(([False], keys[order[1:]] != keys[order[:-1]]))
-        keys[order] = hashed([keys[order], places - np.maximum.accumulate(places * starts)])
-    return keys * 2.0**-64
+    return hashed([*lines, *(side.groups for side in sides)]) * 2.0**-64

@@ -1,0 +1,1 @@
+"""The fastest ways found to do each job without mutua."""

@@ -1,0 +1,116 @@
+"""Mutual-information reports (bits) with pyAgrum 3.3.1: a peer to time, and an oracle."""
+
+import gzip
+import re
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyagrum as gum
+
+# SS is the best default; VE (one pruned query each) wins on some networks.
+SS, LAZY, VE = "ShaferShenoyInference", "LazyPropagation", "VariableElimination"
+
+
+def load(path):
+    """Read any file pyAgrum knows, gzipped or not. BIF numbers get rounded to float32."""
+    path = Path(path)
+    if path.suffix != ".gz":
+        return gum.loadBN(str(path))
+    with tempfile.TemporaryDirectory() as folder:
+        plain = Path(folder) / path.stem
+        plain.write_bytes(gzip.decompress(path.read_bytes()))
+        return gum.loadBN(str(plain))
+
+
+def load_exact(path):
+    """For oracle use: load a bnlearn BIF, then refill it with float64 rows that sum to 1."""
+    bn, raw = load(path), Path(path).read_bytes()
+    text = (gzip.decompress(raw) if str(path).endswith(".gz") else raw).decode()
+    for head, body in re.findall(r"probability\s*\(([^)]*)\)\s*\{([^}]*)\}", text):
+        child, *parents = re.findall(r"[^\s,|]+", head)
+        cpt = bn.cpt(child)
+        table = np.full(cpt.shape[::-1], np.nan)
+        for given, numbers in re.findall(r"(?:table|\(([^)]*)\))([^;]*);", body):
+            state = dict(zip(parents, re.findall(r"[^\s,]+", given)))
+            at = tuple(bn.variable(p).labels().index(state[p]) for p in cpt.names[:0:-1])
+            table[at] = [float(x) for x in numbers.split(",")]
+        cpt.fillWith((table / table.sum(-1, keepdims=True)).ravel().tolist())
+    return bn
+
+
+def _engine(bn, evidence, engine, threads):
+    ie = getattr(gum, engine)(bn)
+    ie.setNumberOfThreads(threads)
+    if evidence:
+        ie.setEvidence(evidence)
+    return ie
+
+
+def _terms(joint, rows, columns):
+    """Each cell's share of the mutual information, given the two marginals."""
+    ratio = np.divide(joint, np.outer(rows, columns), np.ones_like(joint), where=joint > 0)
+    return joint * np.log2(ratio)
+
+
+def _mi(pair):
+    return float(_terms(pair, pair.sum(1), pair.sum(0)).sum())
+
+
+def _pruned_joint(bn, names, evidence, threads):
+    ie = _engine(bn, evidence, VE, threads)
+    ie.addJointTarget(names)
+    return ie.jointPosterior(names)
+
+
+def target_mi(bn, target, evidence=None, engine=SS, threads=1):
+    """I(target; node | evidence) for each other unobserved node: one propagation per state."""
+    skip = {target, *(evidence or {})}
+    nodes = [v for v in map(bn.variable, bn.nodes()) if v.name() not in skip]
+    names = [v.name() for v in nodes]
+    if engine == VE:
+        return {n: _mi(_pruned_joint(bn, {target, n}, evidence, threads).toarray()) for n in names}
+    ie = _engine(bn, evidence, engine, threads)
+    ie.setTargets({target})  # the prior needs no full propagation
+    prior = ie.posterior(target).toarray()
+    ie.addAllTargets()
+    states, rows = np.flatnonzero(prior), []
+    for state in states.tolist():
+        (ie.chgEvidence if rows else ie.addEvidence)(target, state)
+        ie.makeInference()
+        rows.append(np.concatenate([ie.posterior(n).toarray() for n in names]))
+    joint = prior[states, None] * np.array(rows)
+    terms = _terms(joint, prior[states], joint.sum(0)).sum(0)
+    starts = np.cumsum([0] + [v.domainSize() for v in nodes[:-1]])
+    return dict(zip(names, np.add.reduceat(terms, starts).tolist()))
+
+
+def arc_mi(bn, evidence=None, engine=SS, threads=1):
+    """I(parent; child | evidence) for each arc, from one joint per family."""
+    ie = None if engine == VE else _engine(bn, evidence, engine, threads)
+    seen, out = set(evidence or {}), {}
+    for node in bn.nodes():
+        child, *parents = bn.cpt(node).names
+        out.update({(p, child): 0.0 for p in parents})
+        free = [p for p in parents if p not in seen]
+        if free and child not in seen:
+            names = {child, *free}
+            family = ie.jointPosterior(names) if ie else _pruned_joint(bn, names, evidence, threads)
+            table, axes = family.toarray(), family.names[::-1]
+            for p in free:
+                pair = table.sum(tuple(i for i, n in enumerate(axes) if n not in (p, child)))
+                out[p, child] = _mi(pair)
+    return out
+
+
+def target_mi_documented(bn, target):
+    """The way pyAgrum's documentation shows: one InformationTheory object per node.
+
+    Each gets a new engine: a shared LazyPropagation raises UndefinedElement on asia.
+    """
+    out = {}
+    for name in (bn.variable(i).name() for i in bn.nodes()):
+        if name != target:
+            ie = gum.LazyPropagation(bn)
+            out[name] = gum.InformationTheory(ie, target, name).mutualInformationXY()
+    return out

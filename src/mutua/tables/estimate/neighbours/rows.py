@@ -1,0 +1,35 @@
+"""The distinct rows of some columns. Equal rows are held once, so `counts` cost no memory."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mutua.core.bits import hashed
+from mutua.core.types import Array
+from mutua.tables.store.blocks import Block
+from mutua.tables.store.columns import Column
+from mutua.tables.store.size import Size
+
+
+class DistinctRows(NamedTuple):
+    rows: Array | slice
+    """Where one of each is in the block."""
+    weights: Array
+    copies: Array
+    """How many rows each stands for."""
+
+    @classmethod
+    def of(cls, block: Block, columns: Sequence[Column], size: Size) -> "DistinctRows":
+        weights = block.weights if len(block.weights) else np.ones(len(block))
+        copies = np.ones(len(block)) if size.survey else weights
+        if any(column.distinct == len(block) for column in columns):
+            return cls(slice(None), weights, copies)
+        lines = [_bits(block.values[column.name]) if column.numeric else block.codes(column.name) for column in columns]
+        _, rows, same = np.unique(hashed(lines), return_index=True, return_inverse=True)
+        return cls(rows, np.bincount(same, weights), np.bincount(same, copies))
+
+
+def _bits(values: Array) -> Array:
+    """The same for equal numbers: one zero, and one gap."""
+    return np.where(np.isnan(values), np.nan, values.astype(np.float64) + 0.0).view(np.uint64)
