@@ -75,6 +75,7 @@ def listed(title, pairs):
     )
     if (ratios > LISTED_GOALS).any():
         failures.append(f"{title} falls short")
+    return np.array(results)[..., 0]
 
 
 @needs_public_data
@@ -99,6 +100,6 @@ def scoreboard():
 
 def main():
     scoreboard()
-    listed("First list", distributions.first_list())
-    listed("Second list", distributions.second_list())
+    ratios = [*listed("First list", distributions.first_list()), *listed("Second list", distributions.second_list())]
+    print("\nBoth lists: geometric mean {:.3f} / {:.3f}".format(*np.exp(np.log(ratios).mean(axis=0))))
     beyond_normal()

@@ -10,7 +10,7 @@ from mutua.tables.estimate.constants import Constants
 from mutua.tables.estimate.ladder.forecast import sum_gains
 from mutua.tables.estimate.ladder.gaussian import lost_to_ranks
 from mutua.tables.estimate.ladder.rungs import RUNGS
-from mutua.tables.estimate.measurements import ROWS_PER_CELL, Z95
+from mutua.tables.estimate.measurements import CLEARLY, ROWS_PER_CELL, Z95
 from mutua.tables.estimate.special import beyond_noise, rough_log_p
 from mutua.tables.store.columns import RANGES
 
@@ -28,7 +28,8 @@ def _choose(
     bound = gaussian["information"] + untied * lost_to_ranks(
         gaussian["r_squared"] / rows, per_stratum, tuned.rank_coarseness
     )
-    credited = beyond_noise(summed["information"] - bound, tuned.least_gain)
+    threshold = math.sqrt(CLEARLY**2 * summed["variance"] + tuned.least_gain**2)
+    credited = beyond_noise(summed["information"] - bound, threshold)
     estimate = out["estimate"] = max(bound + credited, blocks["information"])
 
     # That of a Gaussian with as much information, unless the blocks show more.
