@@ -84,12 +84,14 @@ def _detrended(x: Side, y: Side, z: Side, weights: Array) -> list[Array]:
     sides = [_centred(side.features(), z.groups, weights) for side in (x, y)]
     terms = _centred(_trends(z), z.groups, weights)
     residuals = _residuals(sides, terms, weights)
-    if not _trend_shape(z)[1]:
-        return residuals
-    # Normal scores bend a sum or a product of several causes. So the fit is bent too, as in projection pursuit.
-    fits = [(features - left)[0] for features, left in zip(sides, residuals) if len(features)]
-    bent = [np.maximum(fit, knot) for fit in fits for knot in _knots(_trend_shape(z)[0])]
-    return _residuals(sides, np.concatenate((terms, _centred(np.array(bent), z.groups, weights))), weights)
+    bends, products = _trend_shape(z)
+    for i, side in enumerate((x, y)):
+        if products and side.smooth:
+            # Normal scores bend a sum or a product of several causes. So the fit is bent too, as in projection pursuit.
+            fit = sides[i][0] - residuals[i][0]
+            bent = np.maximum(fit, np.r_[-np.inf, _knots(bends)][:, None])
+            (residuals[i],) = _residuals([residuals[i]], _centred(bent, z.groups, weights), weights)
+    return residuals
 
 
 def canonical(x: Side, y: Side, z: Side, weights: Array) -> tuple[Side, Side, Array]:
