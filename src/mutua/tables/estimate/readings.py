@@ -135,6 +135,7 @@ def smoother_unless_exceeded(smooth: Measurements, rough: Measurements) -> Measu
     chosen, tested = smooth.where(better | (credited > 0), rough), smooth.with_stronger_test(rough)
     return chosen._replace(
         estimate=estimate,
+        variance=np.maximum(smooth.variance, rough.variance),  # the ladder's is only a Gaussian's
         unseen=np.maximum(chosen.unseen, not_credited),
         ceiling=np.minimum(smooth.ceiling, rough.ceiling),
         statistic=tested.statistic,
