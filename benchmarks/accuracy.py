@@ -17,7 +17,7 @@ MOST_ERROR, LEAST_HELD = 1.25, 0.85
 
 
 def rmse(errors):
-    return float(np.sqrt(np.mean(np.square(errors))))
+    return np.sqrt(np.mean(np.square(errors), axis=-1))
 
 
 def samples(shape, draws):

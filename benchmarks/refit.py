@@ -15,14 +15,14 @@ from unittest import mock
 import cma
 import numpy as np
 import shapes
-from accuracy import samples, scikit_learn
+from accuracy import rmse, samples, scikit_learn
 from scipy import special
 
 import mutua
 from mutua.tables.count.dense import count_pairs
 from mutua.tables.design import Estimates
 from mutua.tables.estimate import constants
-from mutua.tables.estimate.neighbours import Neighbourhoods
+from mutua.tables.estimate.neighbours import estimate_by_neighbours
 from mutua.tables.estimate.readings import Readings, Sides
 from mutua.tables.estimate.run import resolved
 
@@ -57,7 +57,7 @@ class Group:
 
     def _neighbourhoods(self, i):
         sides = [self.columns[2 * i]], [self.columns[2 * i + 1]], []
-        return Neighbourhoods.of(self.rows.block, sides, self.rows.size).estimate()
+        return estimate_by_neighbours(self.rows.block, sides, self.rows.size)
 
     def errors(self):
         """Of the estimate and of both ends of its interval, as [end, shape, draw]."""
@@ -81,14 +81,10 @@ def groups():
         yield from (Group(same[first : first + 20]) for first in range(0, len(same), 20))
 
 
-def root_mean_square(errors):
-    return np.sqrt(np.mean(np.square(errors), axis=-1))
-
-
 def loss(errors, yardstick):
     """Low for small errors and narrow intervals, and high if any one shape has large errors or intervals that miss."""
     error, below, above = errors
-    ratios = np.log(root_mean_square(error) / yardstick + 0.05)
+    ratios = np.log(rmse(error) / yardstick + 0.05)
     widths = np.log(np.median(np.minimum(above - below, 10), axis=1) / yardstick + 0.05)
     # A miss is counted softly, so that the loss has a slope.
     missed = special.expit(10 * np.maximum(below, -above) / yardstick[:, None] - 2).mean(axis=1)
@@ -98,7 +94,7 @@ def loss(errors, yardstick):
 
 def pair_loss():
     counted = list(groups())
-    yardstick = root_mean_square(np.concatenate([group.peer for group in counted]))
+    yardstick = rmse(np.concatenate([group.peer for group in counted]))
     unrelated = [
         Group([shapes.unrelated(rows, seed) for seed in range(first, first + 30)])
         for rows in (40, 120, 500)
@@ -124,7 +120,7 @@ def vector_loss():
         return ends - np.array([truth for truth, _ in family])[:, None]
 
     # With room to be worse, and a floor for the shapes in which nothing is related.
-    yardstick = 1.5 * root_mean_square(errors()[0]) + 0.01
+    yardstick = 1.5 * rmse(errors()[0]) + 0.01
     return lambda: loss(errors(), yardstick)
 
 

@@ -93,14 +93,6 @@ def scored(key):
     ]
     excess, low, high = np.array([(each.excess, each.low, each.high) for each in found]).T
     held = np.mean((low - 1e-9 <= truth) & (truth <= high))
-    print(
-        key,
-        round(truth, 3),
-        round(rmse(excess - truth), 4),
-        round(most_error, 4),
-        held,
-        round(np.median(high - low), 3),
-    )
     return {
         "error": rmse(excess - truth) <= most_error,
         "held": held >= LEAST_HELD,

@@ -17,7 +17,7 @@ __all__ = ["Estimates", "entropy_reach", "estimates", "is_real", "needs_other_ro
 def estimates(rows: Rows, measure: Callable[[Rows], Measurements]) -> Estimates:
     """Estimators take their rows to be independent. So a design chooses the rows to measure, as often as it needs."""
     found = measure(rows)
-    if rows.size.survey and needs_other_rows(rows, found).any():
+    if needs_other_rows(rows, found).any():
         found = weighted.corrected(found, measure(rows.unweighted()))
     return Estimates(found)
 

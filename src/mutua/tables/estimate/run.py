@@ -44,8 +44,6 @@ def run(step: steps.Plan) -> Measurements:
 
 def _each(step: steps.Each) -> Measurements:
     parts = step.parts
-    if len(parts) == 1:
-        return run(parts[0])
     answers = (
         parallel(run, parts, step.work, "Estimating")
         if step.work
@@ -98,10 +96,9 @@ def resolved(ladder: Measurements, neighbours: Measurements) -> Measurements:
 def _itself(step: steps.Itself) -> Measurements:
     """A number tells everything about itself: as much as the rows can show, and in truth without bound."""
     rows, first = step.rows.size.effective, step.rows.columns[step.names[0]]
+    # A number that is alone knows its entropy. Otherwise the plan has turned every column into labels.
     entropy = (
-        first.entropy
-        if first.numeric and len(step.names) == 1
-        else _entropy_left(step.rows, step.names, step.explained)
+        first.entropy if first.numeric else _entropy_left(step.rows, Key.of(step.rows, step.names), step.explained)
     )
     return Measurements.of(
         1,
@@ -115,14 +112,14 @@ def _itself(step: steps.Itself) -> Measurements:
     )
 
 
-def _entropy_left(rows: Rows, labels: Names, explained: steps.Plan | None) -> float:
-    whole = entropy_of(Key.of(rows, labels).cells(rows)[1])
+def _entropy_left(rows: Rows, labels: Key, explained: steps.Plan | None) -> float:
+    whole = entropy_of(labels.cells(rows)[1])
     return whole - float(np.clip(run(explained).estimate[0], 0.0, whole)) if explained else whole
 
 
 def _bounded(step: steps.Bounded) -> Measurements:
     found, key = run(step.plan), Key.of(step.rows, step.y)
-    left = _entropy_left(step.rows, step.y, step.explained)
+    left = _entropy_left(step.rows, key, step.explained)
     return found._replace(
         estimate=np.minimum(found.estimate, left),
         ceiling=np.minimum(found.ceiling, math.log(key.size)),

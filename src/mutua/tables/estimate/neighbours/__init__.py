@@ -111,18 +111,16 @@ def _corrected(sample: Sample, correlations: Array) -> Found:
     found, gaussian = kraskov(sample), gaussian_information(correlations)
     if not (sample.x.smooth and sample.y.smooth):
         return found
-    value, error = found.value, found.error
-    if len(sample.queries) < len(sample.weights):  # the queries' luck shows in their Gaussian value too
+    value, error, sampled = found.value, found.error, len(sample.queries) < len(sample.weights)
+    if sampled:  # the queries' luck shows in their Gaussian value too
         value += gaussian - _gaussian_at_queries(sample, len(correlations))
     # Their error grows with the information. It is not worth a second search where it cannot show.
-    agree = (
-        len(sample.queries) < len(sample.weights) and abs(value - gaussian) < constants.TUNED.beyond_canonical * error
-    )
+    agree = sampled and abs(value - gaussian) < constants.TUNED.beyond_canonical * error
     if gaussian > error and not agree:
         simulated = _simulated(sample, correlations)
         twin = kraskov(simulated)
         value -= twin.value - _gaussian_at_queries(simulated, len(correlations))
-    return found._replace(value=value, error=error)
+    return found._replace(value=value)
 
 
 def _gaussian_at_queries(sample: Sample, axes: int) -> float:

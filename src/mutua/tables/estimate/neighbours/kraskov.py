@@ -66,7 +66,7 @@ def kraskov(sample: Sample) -> Found:
         digamma(count) + np.log(np.maximum(weight, weights) / count)
         for count, weight in (s.within(radii) for s in spaces)
     )
-    group_sizes = joint.group_sizes()
+    group_sizes = joint.group_totals()[0]
     pointwise = np.where(group_sizes > 1, both + with_z - with_x - with_y, 0.0)
     shares = weights / weights.sum()
     value = float((shares * pointwise).sum())

@@ -54,20 +54,16 @@ class Space:
 
     def within(self, radii: Array) -> Array:
         """The number and the weight of the points closer to each query than its radius, itself included."""
-        out = np.empty((2, len(self.places)))
-        below = self._below()
-        if len(self.points):
-            self._each(
-                lambda rows: _within(self.points, self.copies, self.weights, below, self.places, rows, radii, out)
-            )
-        else:
-            out[:] = below[:, self.places[:, 2]] - below[:, self.places[:, 1]]
+        if not len(self.points):
+            return self.group_totals()
+        out, below = np.empty((2, len(self.places))), self._below()
+        self._each(lambda rows: _within(self.points, self.copies, self.weights, below, self.places, rows, radii, out))
         return out
 
-    def group_sizes(self) -> Array:
-        """How many rows each query's group has."""
-        below = self._below()[0]
-        return np.asarray(below[self.places[:, 2]] - below[self.places[:, 1]])
+    def group_totals(self) -> Array:
+        """The number and the weight of the rows in each query's group."""
+        below = self._below()
+        return np.asarray(below[:, self.places[:, 2]] - below[:, self.places[:, 1]])
 
     def _below(self) -> Array:
         below = np.zeros((2, len(self.weights) + 1))
