@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import special
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
 
 from mutua.core.types import Array
 
@@ -33,8 +35,6 @@ def _rounded(logarithms: Array) -> Array:
 
 def _distinct(z: Array, counts: Array, sizes: Array, others: Array, shares: Array) -> _Cells:
     """From the cells that occur. The empty ones are all pairs of margins in a stratum, less those."""
-    from scipy.sparse import csr_array
-
     shares = special.expit(_rounded(special.logit(shares)))
     rough_sizes = np.exp(_rounded(np.log(sizes))).round()
     tallies = []
@@ -66,8 +66,6 @@ def _posterior(cells: _Cells, log_odds: float, log_concentration: float) -> tupl
 
 def information_with_background(z: Array, counts: Array, sizes: Array, others: Array, shares: Array) -> float:
     """Times the rows. Each cell comes with the rows of its label, those of its state, and that state's share."""
-    from scipy.optimize import minimize
-
     cells = _distinct(z, counts, sizes, others, shares)
     cells = _Cells(*np.array(cells)[:, (cells.sizes > 1) & (cells.shares < 1)])
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from mutua.core.compiled import inner, kernel
 from mutua.core.types import Array
-from mutua.tables.estimate.background import information_with_background
 from mutua.tables.estimate.special import digamma
 
 # Over this few states, scattered rows soon fill every cell, and a Dirichlet fits them.
@@ -28,6 +27,8 @@ def posterior_information(z: Array, x: Array, y: Array, counts: Array) -> float:
     information, concentration = _information(z, counts, sizes, others, shares, np.zeros(len(strata)))
     many_states = -(counts @ np.log(shares)) > strata.sum() * math.log(_FEW_STATES)
     if many_states and _is_scattered(counts, sizes, shares, concentration):
+        from mutua.tables.estimate.background import information_with_background  # scipy is slow to import
+
         information = information_with_background(z, counts, sizes, others, shares)
     return information / float(strata.sum())
 

@@ -12,7 +12,6 @@ from mutua.tables.count.batches import batches_against, run_batches
 from mutua.tables.count.keys import Key, count_cells
 from mutua.tables.estimate import plan as steps
 from mutua.tables.estimate.measurements import Measurements
-from mutua.tables.estimate.neighbours import estimate_by_neighbours
 from mutua.tables.estimate.plug_in import Counts
 from mutua.tables.estimate.readings import Sides, as_numbers, estimate_tables, smoother_unless_exceeded
 from mutua.tables.store.rows import Rows
@@ -71,6 +70,8 @@ def _dense(step: steps.Dense) -> Measurements:
 
 
 def _neighbours(rows: Rows, x: Names, y: Names, given: Names) -> Measurements:
+    from mutua.tables.estimate.neighbours import estimate_by_neighbours  # scipy.special is slow to import
+
     if not (x and y):
         return Measurements.of(1, Method.PLUG_IN, rows=rows.size.effective, ceiling=0.0)
     held = rows.in_memory(x + y + given)
