@@ -25,9 +25,22 @@ app = App(
     help_format="plaintext",
     result_action="return_value",
 )
-_QUESTION, _OUTPUT, _TABLES = (
-    Group(name, sort_key=i) for i, name in enumerate(["The question", "Output", "Reading a file"])
+_QUESTION, _OUTPUT, _ROWS, _TABLES = (
+    Group(name, sort_key=i)
+    for i, name in enumerate(["The question", "Output", "How the rows were drawn", "Reading a file"])
 )
+_PASSED_TO_READ = [
+    "weights",
+    "counts",
+    "groups",
+    "time",
+    "independent",
+    "missing",
+    "sheet",
+    "encoding",
+    "decimal",
+    "day_first",
+]
 
 
 def _option(text: str, group: Group = _QUESTION, **settings: Any) -> Parameter:
@@ -58,6 +71,13 @@ class Options:
     ] = None
     weights: Annotated[str | None, _option("The column of survey weights.", _TABLES)] = None
     counts: Annotated[str | None, _option("The column that says how often each row occurs.", _TABLES)] = None
+    groups: Annotated[
+        list[str] | None, _option("The column that names each row's member, such as a patient. Repeatable.", _ROWS)
+    ] = None
+    time: Annotated[str | None, _option("The column of dates or numbers that puts the rows in order.", _ROWS)] = None
+    independent: Annotated[
+        bool | None, _option("Every row is a fresh draw: look for no copies, groups or series.", _ROWS)
+    ] = None
     categorical: Annotated[list[str], _option("Read this column as categories. Repeatable.", _TABLES)] = field(
         default_factory=list
     )
@@ -93,10 +113,7 @@ class Options:
         mutua.set_threads(self.threads)
         kinds: dict[str, Kind] = dict.fromkeys(self.categorical, "categorical")
         kinds.update(dict.fromkeys(self.numeric, "numeric"))
-        passed: dict[str, Any] = {
-            name: getattr(self, name)
-            for name in ("weights", "counts", "missing", "sheet", "encoding", "decimal", "day_first")
-        }
+        passed: dict[str, Any] = {name: getattr(self, name) for name in _PASSED_TO_READ}
         source = mutua.read(
             file, kinds=kinds or None, memory_limit=self.memory_limit and self.memory_limit * 2**30, **passed
         )

@@ -33,7 +33,7 @@ def _information(estimate: Estimate, symbol: str, sides: list[Names], source: So
         subject=subject,
         unit=unit,
         method=str(estimate.method),
-        notes=source.notes_on(sum(sides, ())),
+        notes=source.notes_on(asked[0] + given, sum(asked[1:], ())),
         origin=source.origin,
     )
 
@@ -176,6 +176,6 @@ def decomposition(source: Source, x: Names, y: Names, terms: Terms, unit: Unit) 
         evidence=dict(source.evidence),
         unit=unit,
         method=str(terms.mi.method),
-        notes=source.notes_on(x + y),
+        notes=source.notes_on(x, y),
         origin=source.origin,
     )

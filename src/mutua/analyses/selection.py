@@ -93,7 +93,7 @@ def select(
         gain = gain if math.isnan(entropy) else max(min(gain, entropy - total), 0.0)
         total += gain
         rows.append(SelectionRow(name, gain * scale, total * scale, prices[name]))
-    notes = (*known.notes_on(targets + pool), *search.notes)
+    notes = (*known.notes_on(pool, targets), *search.notes)
     return Selection(
         target=one_or_many(targets),
         evidence=dict(known.evidence),

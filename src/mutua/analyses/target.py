@@ -86,6 +86,7 @@ def target_report(
         rows=tuple([rows[i] for i in order]),
         rows_used=review.rows_used,
         rows_dropped=review.rows_dropped,
+        independent_rows=review.independent_rows,
         unit=unit,
         method=method_of(scores.methods),
         notes=review.notes,

@@ -143,3 +143,4 @@ class Review:
     notes: tuple[str, ...] = ()
     rows_used: int | None = None
     rows_dropped: int | None = None
+    independent_rows: int | None = None

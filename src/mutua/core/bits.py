@@ -49,3 +49,8 @@ def hashed(lines: Sequence[Array]) -> Array:
     for line in lines:
         keys = mixed(keys, line.astype(np.uint64))
     return np.asarray(finished(keys))
+
+
+def bits_of(values: Array) -> Array:
+    """The same word for equal numbers: one zero, and one gap."""
+    return np.where(np.isnan(values), np.nan, values.astype(np.float64) + 0.0).view(np.uint64)

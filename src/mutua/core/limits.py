@@ -13,13 +13,14 @@ WORKBOOK_BYTES = 2 * 2**30
 SHEET_CELLS = 10**8
 UNPACKED_BYTES = 64 * 2**30
 LINE_BYTES = 16 * 2**20
+# Where `counts` must be written out as rows: for a mixture, or with groups.
+REPEATED_COUNTS = 2_000_000
 
 MATRIX_VARIABLES = 12_000
 JOINT_CELLS = 2**27
 
 MIXTURE_COMPONENTS = 10_000
 MIXTURE_DIMENSIONS = 1_000
-FITTED_COUNTS = 2_000_000
 
 
 def check_matrix_size(variables: int) -> None:

@@ -186,8 +186,8 @@ class Source(metaclass=_ListsPublicNames):
     def search(self, target: Names, candidates: Names, tolerance: float | None) -> Search:
         return Search(self, target, candidates, tolerance)
 
-    def notes_on(self, names: Names) -> tuple[str, ...]:
-        """What the reader of an answer about these variables must know."""
+    def notes_on(self, names: Names, target: Names = ()) -> tuple[str, ...]:
+        """What the reader must know of an answer about these variables: against a target, or against each other."""
         return self.notes
 
     def review(self, names: Names, target: Names, given: Names, scores: Scores) -> Review:

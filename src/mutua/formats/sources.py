@@ -13,7 +13,7 @@ import numpy as np
 from mutua.core import limits
 from mutua.core.errors import InputError, listing
 from mutua.core.source import Source, SourceLike
-from mutua.core.types import Kind, Names, Vector
+from mutua.core.types import Kind, NameOrNames, Names, Vector
 from mutua.formats.files import as_text, extension, read_bytes
 from mutua.formats.networks.objects import foreign_source
 
@@ -46,6 +46,7 @@ OTHER_FORMATS = {
     "json": "fit",
 }
 
+_DESIGN_OPTIONS = "groups", "time", "independent"
 _BINARY = {"neta": "dne", "hkb": "net", "xbl": "bif"}
 # GeNIe and others declare one of these whatever they write, so only another declaration is believed.
 _DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf-|us-ascii|iso-8859-1\b)([\w-]+)""", re.IGNORECASE)
@@ -57,6 +58,9 @@ class ReadOptions(TypedDict, total=False):
     weights: str | Vector | None
     counts: str | Vector | None
     kinds: Mapping[str, Kind] | None
+    groups: NameOrNames | None
+    time: str | None
+    independent: bool | None
     missing: str | float | Sequence[str | float] | None
     encoding: str | None
     sheet: str | int | None
@@ -77,6 +81,8 @@ def read(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> Source
 
         weights, counts, kinds
             As in `Table`.
+        groups, time, independent
+            How the rows were drawn, as in `Table`. The first two take names.
         missing
             What marks a gap in a table, in place of NA, N/A, NaN, null and ?.
         encoding
@@ -115,10 +121,16 @@ def read(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> Source
         raise InputError(f"{file.name} has no extension that mutua reads. It reads {known}, and text also as .gz.")
     chosen: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     accepted = list(inspect.signature(reader).parameters)[1:]
+    if OTHER_FORMATS.get(kind, "").startswith("tables."):
+        accepted += _DESIGN_OPTIONS
     if unknown := [name for name in chosen if name not in accepted]:
         takes = f"It takes {listing(accepted)}." if accepted else "It takes none."
         raise InputError(f"The option {unknown[0]!r} does not apply to {file.name}. {takes}")
-    return reader(file, **chosen).replaced(origin=file.resolve())
+    design = {name: chosen.pop(name) for name in _DESIGN_OPTIONS if name in chosen}
+    source = reader(file, **chosen).replaced(origin=file.resolve())
+    if design:
+        as_table(source).declare(**design)
+    return source
 
 
 def _read_network(path: Path, encoding: str | None = None, memory_limit: float = limits.NETWORK_MEMORY) -> Source:

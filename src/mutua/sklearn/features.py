@@ -124,7 +124,7 @@ def _kinds(discrete_features: Any, X: Any) -> list[Kind | None]:
     return ["categorical" if flag else "numeric" for flag in discrete]
 
 
-def _table(X: Any, y: Any, kinds: list[Kind | None], target_kind: Kind | None) -> Table:
+def _table(X: Any, y: Any, kinds: list[Kind | None], target_kind: Kind | None, groups: Any = None) -> Table:
     """The columns of X, named by their position, and y."""
     numbers = iter(range(X.shape[1]))
     parts: Parts = [([str(next(numbers)) for _ in names], raw) for names, raw in parts_of(X)]
@@ -135,7 +135,10 @@ def _table(X: Any, y: Any, kinds: list[Kind | None], target_kind: Kind | None) -
     declared = {
         name: kind for name, kind in zip([*map(str, range(len(kinds))), _TARGET], [*kinds, target_kind]) if kind
     }
-    return Table.borrowing(Prepared([*parts, ((_TARGET,), target)]), kinds=declared)
+    data = Prepared([*parts, ((_TARGET,), target)])
+    if groups is None:
+        return Table.borrowing(data, kinds=declared)
+    return Table(data, kinds=declared, groups=groups if hasattr(groups, "shape") else as_array(groups, "groups"))  # type: ignore[arg-type]
 
 
 class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -166,13 +169,15 @@ class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[m
         self.k = k
         self.discrete_features = discrete_features
 
-    def fit(self, X: Features, y: Vector) -> Self:
+    def fit(self, X: Features, y: Vector, groups: Vector | None = None) -> Self:
         """Pick the columns.
 
         Parameters
         ----------
         X, y
             As in `mutual_info_classif`. The kind of y is inferred, as a column's is.
+        groups
+            Which member each sample is of, such as a patient. Without it, mutua looks for groups among the columns.
 
         Returns
         -------
@@ -189,7 +194,7 @@ class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[m
             validate_data(self, X, y, skip_check_array=True)
         else:
             X, y = validate_data(self, X, y, accept_sparse="csc", ensure_all_finite="allow-nan", ensure_min_samples=2)
-        table = _table(X, y, _kinds(self.discrete_features, X), None)
+        table = _table(X, y, _kinds(self.discrete_features, X), None, groups)
         rows = select(table, _TARGET, self.k, unit="nats").rows
         self.order_ = np.array([int(row.variable) for row in rows], np.int64)
         self.gains_ = np.array([row.gain for row in rows])

@@ -1,7 +1,8 @@
 """Tables of data as a source. The rest of mutua uses only the names that are listed here."""
 
-from mutua.tables.ingest.frames import check_width, narrowed, parts_of, sample_columns, unique_names
+from mutua.tables.ingest.frames import check_width, parts_of, sample_columns, unique_names
 from mutua.tables.ingest.kinds import MOST_CATEGORIES, checked_kinds
+from mutua.tables.ingest.narrowing import narrowed
 from mutua.tables.ingest.raw import Labels, Numbers, Parts, Prepared, Raw
 from mutua.tables.ingest.series import raw_column
 from mutua.tables.ingest.texts import labels_of_polars

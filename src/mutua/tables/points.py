@@ -37,8 +37,8 @@ class Points:
         if table.rows.size.survey:
             raise InputError("A mixture cannot be fitted with survey weights. Counts will do.")
         held = table.rows.in_memory(names + also)
-        if len(held.block.weights) and held.size.rows > limits.FITTED_COUNTS:
-            raise InputError(f"The counts add up to {held.size.rows:,} rows; the limit is {limits.FITTED_COUNTS:,}.")
+        if len(held.block.weights) and held.size.rows > limits.REPEATED_COUNTS:
+            raise InputError(f"The counts add up to {held.size.rows:,} rows; the limit is {limits.REPEATED_COUNTS:,}.")
         rows = np.arange(held.size.stored).repeat(held.block.weights.astype(np.int64) if len(held.block.weights) else 1)
         values = np.column_stack([_floats(held.raw(name, rows)) for name in names])
         if (infinite := np.isinf(values).any(axis=0)).any():
@@ -50,7 +50,7 @@ class Points:
             notes.append(f"Left out {plural(len(rows) - complete.sum(), 'row')} with a missing value.")
         if not complete.any():
             raise InputError(f"No row has a value in each of {listing(names)}.")
-        return cls(names, values[complete], rows[complete], held, (*table.notes_on(names + also), *notes))
+        return cls(names, values[complete], rows[complete], held, (*table.reading_notes(names + also), *notes))
 
     def column(self, name: str) -> Raw:
         return self.held.raw(name, self.rows)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,18 +12,20 @@ from mutua.core.errors import InputError, grouped_notes, listing, plural
 from mutua.core.routes import discrete_terms
 from mutua.core.search import Search
 from mutua.core.source import Profiles, Source
-from mutua.core.types import Array, Kind, Names, TableData, Vector
+from mutua.core.types import Array, Kind, NameOrNames, Names, TableData, Vector
 from mutua.tables.count.keys import Key, count_cells
-from mutua.tables.ingest.frames import is_dask, parts_of
+from mutua.tables.design import Declared, Design, design_of
+from mutua.tables.ingest.frames import is_dask, parts_of, with_arrays_as_columns
 from mutua.tables.ingest.kinds import checked_kinds
 from mutua.tables.ingest.raw import Parts, Prepared
 from mutua.tables.ingest.series import is_missing
 from mutua.tables.ingest.weights import split_weights
 from mutua.tables.questions.agreement import adjusted
+from mutua.tables.questions.dependence import dependence, naming_columns
 from mutua.tables.questions.entropy import entropy
-from mutua.tables.questions.flags import cautions, flags_and_notes
+from mutua.tables.questions.flags import flags_and_notes
 from mutua.tables.questions.forest import chow_liu
-from mutua.tables.questions.information import information
+from mutua.tables.questions.information import information_with_intervals
 from mutua.tables.questions.pairs import AllPairs
 from mutua.tables.questions.profiles import profiles
 from mutua.tables.questions.selection import TableSearch
@@ -45,6 +48,12 @@ class Table(Source):
         How often each row occurs, likewise.
     kinds
         "categorical" or "numeric" for some columns, in place of what is inferred.
+    groups
+        Which member each row is of, such as a patient: a column's name, several names, or an array.
+    time
+        What puts the rows in order: a column of dates or numbers, by name, or an array. Each group is a series.
+    independent
+        True if every row is a fresh draw. Whatever is not declared, mutua looks for: copies, groups and series.
 
     Examples
     --------
@@ -60,6 +69,7 @@ class Table(Source):
     missing_spellings: Mapping[str, Sequence[str]] = {}
     _borrowed = False
     _dropped = 0
+    declared = Declared()
 
     def __init__(
         self,
@@ -68,10 +78,16 @@ class Table(Source):
         weights: str | Vector | None = None,
         counts: str | Vector | None = None,
         kinds: Mapping[str, Kind] | None = None,
+        groups: NameOrNames | Vector | None = None,
+        time: str | Vector | None = None,
+        independent: bool = False,
     ) -> None:
+        data, (groups, time), hidden = with_arrays_as_columns(data, groups=groups, time=time)
         self._load(data, weights, counts, kinds)
+        self.variables = tuple(name for name in self.variables if name not in hidden)
         if isinstance(self.rows, MemoryRows):  # a source never changes, even if the caller's arrays do
             self.rows.block.values = {name: values.copy() for name, values in self.rows.block.values.items()}
+        self.declare(groups, time, independent)
 
     @classmethod
     def borrowing(
@@ -108,6 +124,16 @@ class Table(Source):
             raise InputError(f"{self.label} has no rows with a weight above 0.")
         kinds = checked_kinds(kinds, [name for names, _ in parts for name in names] if kinds else (), self.label)
         return MemoryRows.of(parts, weights / weights.max() if survey else weights, survey, kinds)
+
+    def declare(self, groups: Any = None, time: Any = None, independent: Any = False) -> None:
+        """Say how the rows were drawn. It is part of building the table, so it comes before any question."""
+        self.declared = Declared.of(self.rows, self.label, groups, time, independent)
+        if self.declared.time and not self.rows.streamed:  # times that repeat are refused at once
+            self.design = design_of(self.rows, self.declared)
+
+    @cached_property
+    def design(self) -> Design:
+        return design_of(self.rows, self.declared)
 
     def __len__(self) -> int:
         return self.rows.size.rows
@@ -159,7 +185,7 @@ class Table(Source):
         return table
 
     def information(self, xs: Sequence[Names], y: Names, given: Names, tolerance: float | None) -> Scores:
-        found, columns = information(self.rows, xs, y, given), self.rows.columns
+        found, columns = information_with_intervals(self.design, xs, y, given), self.design.rows.columns
         entropies, target_entropy = found.measured.entropy_x, float(found.measured.entropy_y.max())
         states = np.array([math.prod([columns[name].size for name in names], start=1.0) for names in (*xs, y)])
         states[np.isnan(np.append(entropies, target_entropy))] = math.nan
@@ -178,7 +204,7 @@ class Table(Source):
         )
 
     def entropy(self, x: Names, given: Names, tolerance: float | None) -> Estimate:
-        return entropy(self.rows, x, given)
+        return entropy(self.design, x, given)
 
     def terms(self, x: Names, y: Names, tolerance: float | None) -> Terms:
         scores = self.information([x], y, (), tolerance)
@@ -200,24 +226,35 @@ class Table(Source):
         return profiles(self.rows, names, target, given, self._borrowed and not self.rows.streamed)
 
     def pairs(self, names: Names, tolerance: float | None) -> Pairs:
-        pairs = AllPairs(self.rows, names, ("value", "excess", "chance"))
+        pairs = AllPairs(self.design, names, ("value", "excess", "chance"))
         values, excess, chance = pairs.matrices
         return Pairs(values, excess, chance, pairs.methods)
 
     def arcs(self, tolerance: float | None) -> Arcs:
-        return chow_liu(self.rows, self.others())
+        return chow_liu(self.design, self.others())
 
     def search(self, target: Names, candidates: Names, tolerance: float | None) -> Search:
-        return TableSearch(self, self.rows, target, candidates)
+        return TableSearch(
+            self, self.design, target, candidates, set(naming_columns(self.design, self.declared, target))
+        )
 
-    def notes_on(self, names: Names) -> tuple[str, ...]:
+    def reading_notes(self, names: Names) -> tuple[str, ...]:
         read = {name: self.column_notes[name] for name in names if name in self.column_notes}
         notes = [*self.notes, *grouped_notes(read)]
-        notes += cautions(self.rows, names)
+        if uncounted := [name for name in dict.fromkeys(names) if not self.rows.columns[name].counted]:
+            notes.append(
+                f"Too many labels to count in batches, so only a sample of the rows is used: {listing(uncounted)}."
+            )
         if self.rows.size.survey:
             notes.append(f"With their weights, {plural(len(self), 'row')} count as {self.rows.size.effective:,.0f}.")
         return tuple(notes)
 
+    def notes_on(self, names: Names, target: Names = ()) -> tuple[str, ...]:
+        return self.reading_notes(target + names) + dependence(self.design, self.declared, names, target).notes
+
     def review(self, names: Names, target: Names, given: Names, scores: Scores) -> Review:
-        flags, notes = flags_and_notes(self.rows, names, target, scores)
-        return Review(flags, (*self.notes_on(target + given + names), *notes), len(self), self._dropped)
+        naming = naming_columns(self.design, self.declared, target)
+        flags, flag_notes = flags_and_notes(self.rows, names, target, scores, naming)
+        found = dependence(self.design, self.declared, names, target)
+        notes = (*self.reading_notes(target + given + names), *found.notes, *flag_notes)
+        return Review(flags, notes, len(self), self._dropped, found.independent_rows)

@@ -99,6 +99,8 @@ class TargetReport(Result):
         For each state of the target, a `StateRow` per variable. It is computed when first read.
     rows_used, rows_dropped : int or None
         How many of a table's rows have a target, and how many have none.
+    independent_rows : int or None
+        About how many independent rows they are worth, for the variable that has the fewest. None for a model.
 
     Examples
     --------
@@ -114,6 +116,7 @@ class TargetReport(Result):
     rows: tuple[TargetRow, ...]
     rows_used: int | None
     rows_dropped: int | None
+    independent_rows: int | None
     _make_states: Callable[[], dict[str, tuple[StateRow, ...]]] = field(compare=False)
     _row_type = TargetRow
 

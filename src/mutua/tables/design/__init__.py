@@ -1,27 +1,31 @@
 """How the rows were drawn, which turns what an estimator measured into an estimate, a test and an interval."""
 
-from collections.abc import Callable
-
-import numpy as np
-
-from mutua.core.types import Array
-from mutua.tables.design import weighted
-from mutua.tables.design.independent import Estimates, entropy_reach
+from mutua.tables.design.declared import Declared
+from mutua.tables.design.dependent import Dependent
+from mutua.tables.design.detection import structure_of
+from mutua.tables.design.estimates import Estimates, entropy_reach
+from mutua.tables.design.independent import Design, Question, needs_plain_counts
 from mutua.tables.design.significance import is_real
-from mutua.tables.estimate.measurements import Measurements
 from mutua.tables.store.rows import Rows
 
-__all__ = ["Estimates", "entropy_reach", "estimates", "is_real", "needs_other_rows"]
+__all__ = [
+    "Declared",
+    "Dependent",
+    "Design",
+    "Estimates",
+    "Question",
+    "design_of",
+    "entropy_reach",
+    "is_real",
+    "needs_plain_counts",
+]
 
 
-def estimates(rows: Rows, measure: Callable[[Rows], Measurements]) -> Estimates:
-    """Estimators take their rows to be independent. So a design chooses the rows to measure, as often as it needs."""
-    found = measure(rows)
-    if needs_other_rows(rows, found).any():
-        found = weighted.corrected(found, measure(rows.unweighted()))
-    return Estimates(found)
-
-
-def needs_other_rows(rows: Rows, found: Measurements) -> Array:
-    """Which of some measurements on all the rows cannot stand alone, and must go through `estimates`."""
-    return weighted.is_thin(found) if rows.size.survey else np.zeros(len(found.rows), np.bool_)
+def design_of(rows: Rows, declared: Declared) -> Design:
+    structure = structure_of(rows, declared)
+    if not structure:
+        return Design(rows, structure)
+    design = Dependent.of(rows, structure)
+    if declared.time:
+        design.layout.check_times(design.held, structure)
+    return design

@@ -1,84 +1,60 @@
 """Rows that were drawn independently, perhaps with weights. Each weighted row counts by its effective size."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from mutua.core.answers import Method, Tests
-from mutua.core.types import Array
-from mutua.tables.design.significance import is_real, log_chi2_tails
-from mutua.tables.estimate.entropy import Entropy
-from mutua.tables.estimate.measurements import METHODS, ROWS_PER_CELL, Z95, Measurements
-
-# The G-test is reported if the table is not thin, and G's mean is this many deviations from what it assumes.
-_MOST_SHIFT = 0.35
-
-
-@dataclass(frozen=True)
-class Estimates:
-    """Measurements as answers, an entry each. What takes time is worked out when it is first read."""
-
-    measured: Measurements
-
-    @cached_property
-    def excess(self) -> Array:
-        return np.asarray(np.minimum(np.maximum(self.measured.estimate, 0.0), self.measured.ceiling))
-
-    @property
-    def value(self) -> Array:
-        return np.where(np.isnan(self.measured.textbook), self.excess, self.measured.textbook)
-
-    @property
-    def chance(self) -> Array:
-        return self.measured.chance
-
-    @property
-    def methods(self) -> list[Method]:
-        return [METHODS[method] for method in self.measured.method.astype(np.int64).tolist()]
-
-    @cached_property
-    def log_p(self) -> Array:
-        """Of a test that allows for thin tables, so that there always is one."""
-        found = self.measured
-        return np.asarray(
-            np.minimum(log_chi2_tails(found.statistic, found.statistic_freedom) + np.log(found.comparisons), 0)
-        )
-
-    @property
-    def low(self) -> Array:
-        shift, square = self._wilson
-        return np.asarray(np.maximum(self.excess + shift - np.sqrt(square), 0.0) * is_real(self.log_p))
-
-    @property
-    def high(self) -> Array:
-        shift, square = self._wilson
-        reach = np.sqrt(square + self.measured.unseen**2)
-        return np.asarray(np.minimum(self.excess + shift + reach, self.measured.ceiling))
-
-    @cached_property
-    def _wilson(self) -> tuple[Array, Array]:
-        """How far the interval's centre lies above the estimate, and the square of its half-width.
-
-        As in Wilson's interval for a proportion, the variance is that of the value being tested and not of the one
-        seen. It is taken to grow in step with the information, and near 0 it is twice the information.
-        """
-        found = self.measured
-        slope = (found.variance + 2 / found.rows) / (self.excess + 1 / found.rows)
-        shift = Z95**2 * slope / (2 * found.rows)
-        return shift, shift * (shift + 2 * self.excess) + (Z95 * found.noise) ** 2
-
-    def tests(self) -> Tests:
-        """For a plain count the textbook G-test, where it is valid; otherwise the estimator's own test."""
-        found = self.measured
-        g, counted = 2 * found.rows * self.value, ~np.isnan(found.textbook)
-        centred = np.abs(2 * found.rows * found.chance - found.freedom) <= _MOST_SHIFT * np.sqrt(2 * found.freedom)
-        valid = centred & (found.rows >= ROWS_PER_CELL * found.freedom)
-        own = np.where(counted | (found.method == METHODS.index(Method.NEIGHBOURS)), math.nan, self.log_p)
-        return Tests(g, found.freedom, np.where(valid, log_chi2_tails(g, found.freedom), own) / math.log(10))
+from mutua.core.types import Array, Names
+from mutua.tables.design import weighted
+from mutua.tables.design.structure import Structure
+from mutua.tables.estimate.measurements import Measurements
+from mutua.tables.estimate.plan import plan
+from mutua.tables.estimate.run import run
+from mutua.tables.store.rows import Rows
 
 
-def entropy_reach(found: Entropy) -> tuple[float, float]:
-    """How far below and above an entropy its 95% interval reaches."""
-    return max(Z95 * found.error - found.bias, 0.0), Z95 * found.error + found.bias + found.unseen
+class Question(NamedTuple):
+    """I(x; y | given) for each x."""
+
+    xs: Sequence[Names]
+    y: Names
+    given: Names
+
+    def of(self, some: Array) -> "Question":
+        """About the xs at some positions."""
+        return self._replace(xs=[self.xs[i] for i in some])
+
+
+@dataclass
+class Design:
+    """Estimators take their rows to be independent. So a design chooses the rows to measure, as often as it needs."""
+
+    rows: Rows
+    """Those that questions are asked of."""
+    structure: Structure
+
+    def measurements(self, rows: Rows, question: Question) -> Measurements:
+        """`rows` are the design's own, perhaps recoded."""
+        found = run(plan(rows, *question))
+        if needs_plain_counts(rows, found).any():
+            found = weighted.corrected(found, run(plan(rows.unweighted(), *question)))
+        return found
+
+    def with_spread(self, question: Question, found: Measurements) -> Measurements:
+        """With all the sampling variance that an interval needs. Estimates and tests do without it."""
+        return found
+
+    def touches(self, xs: Sequence[Names], y: Names, given: Names = ()) -> Array:
+        """For which of the xs the rows are not independent."""
+        return np.zeros(len(xs), np.bool_)
+
+    def effect_on_mean(self, names: Names) -> float:
+        """The design effect for an average over some columns, such as their entropy."""
+        return 1.0
+
+
+def needs_plain_counts(rows: Rows, found: Measurements) -> Array:
+    """Which of some measurements with survey weights cannot stand alone."""
+    return weighted.is_thin(found) if rows.size.survey else np.zeros(len(found.rows), np.bool_)

@@ -17,14 +17,15 @@ from mutua.tables.ingest.raw import Parts, Prepared
 from mutua.tables.ingest.series import library_of, numbers_of, raw_column, too_long_for_floats
 
 _SHAPES = "a data frame, a dict of columns, a 2-D array, a network, a mixture or a path"
+_MOST_NAMES = 8
 
 
-def _is_frame(thing: Any) -> bool:
+def is_frame(thing: Any) -> bool:
     return hasattr(type(thing), "columns") and bool(library_of(thing)) and "Series" not in type(thing).__name__
 
 
 def is_dask(thing: Any) -> bool:
-    return _is_frame(thing) and library_of(thing) == "dask"
+    return is_frame(thing) and library_of(thing) == "dask"
 
 
 def unique_names(names: Iterable[object]) -> list[str]:
@@ -42,15 +43,31 @@ def unique_names(names: Iterable[object]) -> list[str]:
     return texts
 
 
-def narrowed(data: Any, needed: Iterable[Any]) -> Any:
-    """Only the needed columns of a frame, if each is spelled exactly. Else all of it, for the search for near names."""
-    names = [name for side in needed if side is not None for name in (side if type(side) in (list, tuple) else [side])]
-    if not names or not _is_frame(data) or type(data).__name__ == "LazyFrame":
-        return data
-    columns = Counter(data.column_names if library_of(data) == "pyarrow" else data.columns)
-    if not all(type(name) is str and columns[name] == 1 for name in names):
-        return data
-    return data[list(dict.fromkeys(names))] if is_dask(data) else {name: data[name] for name in names}
+def with_arrays_as_columns(data: Any, **options: Any) -> tuple[Any, list[Any], list[str]]:
+    """For options that take names or an array: the data with each array as a column, the options, and the new names."""
+    arrays = {option: given for option, given in options.items() if _is_array(given)}
+    if not arrays:
+        return data, list(options.values()), []
+    if is_dask(data):
+        raise InputError(
+            f"A Dask frame is read in pieces, so its {next(iter(arrays))} must be a column, given by name."
+        )
+    parts = parts_of(data)
+    taken, rows = [name for names, _ in parts for name in names], len(parts[0][1]) if parts else 0
+    names = dict(zip(arrays, unique_names([*taken, *arrays])[len(taken) :]))
+    for option, given in arrays.items():
+        raw = raw_column(given, option)
+        if len(raw) != rows:
+            raise InputError(f"There are {len(raw):,} entries in {option} for {rows:,} rows.")
+        parts.append(((names[option],), raw))
+    return Prepared(parts), list((options | names).values()), list(names.values())
+
+
+def _is_array(given: Any) -> bool:
+    """A short list of distinct texts is a list of names."""
+    if isinstance(given, list | tuple):
+        return not all(isinstance(each, str) for each in given) or len(given) > min(len(set(given)), _MOST_NAMES)
+    return hasattr(given, "__len__") and not isinstance(given, str)
 
 
 def parts_of(data: Any) -> Parts:
@@ -59,7 +76,7 @@ def parts_of(data: Any) -> Parts:
         return data.parts
     if isinstance(data, Mapping):
         named = list(data.items())
-    elif _is_frame(data):
+    elif is_frame(data):
         named = _frame_columns(data)
     else:
         matrix = as_array(data, "The data")
@@ -120,7 +137,7 @@ def sample_columns(samples: Any, role: str) -> dict[str, Any]:
     """The columns of a vector or a matrix passed as `role`."""
     if isinstance(samples, str):
         raise InputError(f"{role} is the name {samples!r}, but there is no source to look it up in. Pass source=...")
-    if _is_frame(samples):
+    if is_frame(samples):
         return {f"{role}[{i}]": column for i, (_, column) in enumerate(_frame_columns(samples))}
     if library_of(samples) and getattr(samples, "ndim", 1) == 1:
         return {role: samples}

@@ -1,6 +1,7 @@
 """Whether a column holds categories or numbers."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
@@ -16,6 +17,15 @@ IDENTIFIER_SHARE = 0.9
 
 Level = Literal["categorical", "ordinal", "numeric"]
 """A level of measurement. Users see an ordinal column as categorical: it is a few numbers, such as a rating."""
+
+
+_MEMBER_WORDS = "id|member|subject|patient|participant|person|respondent|customer|user|client|household"
+_MEMBER_NAME = re.compile(rf"(?:^|[\W_])(?:{_MEMBER_WORDS})(?:[\W_]?(?:id|no|nr|number|code|name))?$", re.IGNORECASE)
+
+
+def is_named_as_member(name: str) -> bool:
+    """Such as "patient", "store_id" or "CustomerNo"."""
+    return bool(_MEMBER_NAME.search(name)) or name.endswith(("Id", "ID"))
 
 
 def level_of(style: Style, distinct: int, rows: float, declared: Level | None) -> Level:

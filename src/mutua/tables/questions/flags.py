@@ -15,13 +15,13 @@ from mutua.core.compiled import kernel
 from mutua.core.errors import listing
 from mutua.core.types import Array, Names
 from mutua.tables.store.blocks import Block
-from mutua.tables.store.columns import RANGES, Column
+from mutua.tables.store.columns import Column
 from mutua.tables.store.rows import Rows
 
 # A note per flag. It is filled with the flagged columns, each followed by its detail.
 _NOTES = {
     "constant": "Constant, so they tell nothing: {}. Leave them out.",
-    "identifier": "Identifiers, with a new value in almost every row: {}. They rank last; leave them out.",
+    "identifier": "Identifiers, which only name a row, a member or a time: {}. They rank last; leave them out.",
     "duplicate": "Copies of another column: {}. Keep one of each.",
     "leak": "All but determine the target: {}. Check that they would be known before it is.",
     "missing-code": "Hold a value far from the rest, which may stand for a gap: {}. If so, name it as missing.",
@@ -29,7 +29,10 @@ _NOTES = {
 }
 
 
-def flags_and_notes(rows: Rows, names: Names, target: Names, scores: Scores) -> tuple[dict[str, Names], list[str]]:
+def flags_and_notes(
+    rows: Rows, names: Names, target: Names, scores: Scores, naming: Names
+) -> tuple[dict[str, Names], list[str]]:
+    """`naming` are the columns that the design of the rows shows to be identifiers."""
     raised: dict[str, dict[str, str]] = {flag: {} for flag in _NOTES}
     for name in (*target, *names):
         for flag, detail in _own_flags(rows.columns[name], rows.size.rows):
@@ -37,6 +40,7 @@ def flags_and_notes(rows: Rows, names: Names, target: Names, scores: Scores) -> 
     for name, low in zip(names, scores.low.tolist()):
         if low > 0 and not rows.columns[name].counted:  # many labels, but they repeat and they tell
             del raised["identifier"][name]
+    raised["identifier"] |= {name: "" for name in naming if name in names and name not in raised["constant"]}
     useless = {*raised["constant"], *raised["identifier"]}
     for flag in "constant", "identifier":
         raised[flag] = {name: detail for name, detail in raised[flag].items() if name not in target}
@@ -83,26 +87,6 @@ def is_identifier(column: Column, rows: int) -> bool:
     low, high = column.lows[0], column.highs[-1]
     serial = column.style == "number" and column.whole and high - low < 2 * present and not 1500 <= low < high <= 2200
     return serial and column.distinct >= round(present) >= 30
-
-
-def cautions(rows: Rows, names: Names) -> list[str]:
-    """Notes on what the estimates cannot see for themselves."""
-    columns, notes = [rows.columns[name] for name in dict.fromkeys(names)], []
-    if uncounted := [column.name for column in columns if not column.counted]:
-        notes.append(
-            f"Too many labels to count in batches, so only a sample of the rows is used: {listing(uncounted)}."
-        )
-    # Unrelated measurements that repeat would not each do so exactly as often.
-    alike = defaultdict(list)
-    for column in columns:
-        if column.numeric and column.distinct > RANGES and not column.whole and column.distinct <= 0.8 * rows.size.rows:
-            alike[column.distinct].append(column.name)
-    if len(repeated := max(alike.values(), key=len, default=[])) > 1:
-        notes.append(
-            f"Rows seem to be repeated: {listing(repeated, 4)} have equally many distinct values. Copies of a row "
-            "count as evidence that its numbers go together. If they come from a join or from resampling, drop them."
-        )
-    return notes
 
 
 def _missing_code(column: Column) -> float | None:

@@ -9,17 +9,19 @@ from mutua.core.answers import Arcs, method_of
 from mutua.core.limits import check_matrix_size
 from mutua.core.measures import entropy_of, state_values
 from mutua.core.types import Array, Names
-from mutua.tables.design import is_real
+from mutua.tables.design import Design, is_real
+from mutua.tables.questions.information import information_with_intervals
 from mutua.tables.questions.pairs import AllPairs
 from mutua.tables.store.blocks import Block
 from mutua.tables.store.columns import Column
 from mutua.tables.store.rows import Rows
 
 
-def chow_liu(rows: Rows, names: Names) -> Arcs:
+def chow_liu(design: Design, names: Names) -> Arcs:
     """The maximum spanning forest of what exceeds chance, over the pairs that pass a 5% test between them."""
     check_matrix_size(len(names))
-    pairs = AllPairs(rows, names, ("excess", "log_p", "value", "chance", "low", "high"))
+    rows = design.rows
+    pairs = AllPairs(design, names, ("excess", "log_p", "value", "chance", "low", "high"))
     strengths, log_p = pairs.matrices[:2]
     real = is_real(log_p, math.comb(len(names), 2))
     # Sorted names make the choice among equal weights, and of each tree's root, independent of the columns' order.
@@ -29,6 +31,9 @@ def chow_liu(rows: Rows, names: Names) -> Arcs:
     edges = [(names[order[parent]], names[order[child]]) for parent, child in forest]
     at = np.array(forest, np.int64).reshape(-1, 2)
     excess, _, value, chance, low, high = pairs.matrices[:, order[at[:, 0]], order[at[:, 1]]]
+    for i, (parent, child) in enumerate(edges if design.structure else ()):
+        found = information_with_intervals(design, [(parent,)], (child,))
+        low[i], high[i] = min(low[i], found.low[0]), max(high[i], found.high[0])
     entropies = np.array(
         [math.nan if c.numeric else entropy_of(c.weights) for c in map(rows.columns.__getitem__, names)]
     )

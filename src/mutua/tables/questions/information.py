@@ -1,14 +1,19 @@
-"""The question that all others come down to: plan it, run the plan, and let the design of the rows judge the result."""
+"""The question that all others come down to."""
 
 from collections.abc import Sequence
 
 from mutua.core.types import Names
-from mutua.tables.design import Estimates, estimates
-from mutua.tables.estimate.plan import plan
-from mutua.tables.estimate.run import run
+from mutua.tables.design import Design, Estimates, Question
 from mutua.tables.store.rows import Rows
 
 
-def information(rows: Rows, xs: Sequence[Names], y: Names, given: Names = ()) -> Estimates:
-    """I(x; y | given) for each x."""
-    return estimates(rows, lambda drawn: run(plan(drawn, xs, y, given)))
+def information(
+    design: Design, xs: Sequence[Names], y: Names, given: Names = (), rows: Rows | None = None
+) -> Estimates:
+    """I(x; y | given) for each x. `rows` are the design's own, recoded."""
+    return Estimates(design.measurements(rows or design.rows, Question(xs, y, given)))
+
+
+def information_with_intervals(design: Design, xs: Sequence[Names], y: Names, given: Names = ()) -> Estimates:
+    question = Question(xs, y, given)
+    return Estimates(design.with_spread(question, design.measurements(design.rows, question)))

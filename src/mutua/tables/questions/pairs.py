@@ -12,21 +12,20 @@ from mutua.core.threads import progress, spans
 from mutua.core.types import Array, Names
 from mutua.tables.count.batches import Batch, run_batches
 from mutua.tables.count.dense import count_pairs
-from mutua.tables.design import Estimates, needs_other_rows
+from mutua.tables.design import Design, Estimates, needs_plain_counts
 from mutua.tables.estimate.measurements import METHODS
 from mutua.tables.estimate.readings import Sides, estimate_tables
 from mutua.tables.estimate.screening import has_own_effects
 from mutua.tables.questions.information import information
 from mutua.tables.store.blocks import Block
-from mutua.tables.store.rows import Rows
 
 
 class AllPairs:
     """`matrices` has a symmetric square for each of the named `fields` of `Estimates`."""
 
-    def __init__(self, rows: Rows, names: Names, fields: Sequence[str]) -> None:
-        self.rows, self.names, self.fields = rows, names, fields
-        self.columns = [rows.columns[name] for name in names]
+    def __init__(self, design: Design, names: Names, fields: Sequence[str]) -> None:
+        self.design, self.rows, self.names, self.fields = design, design.rows, names, fields
+        self.columns = [self.rows.columns[name] for name in names]
         self.matrices = np.empty((len(fields), len(names), len(names)))
         self.methods: set[str] = set()
         # Pairs that need a plan of their own: each column, and the earlier ones to measure against it.
@@ -66,7 +65,7 @@ class AllPairs:
             pairs, batch = tiles[k]
             found = estimate_tables(joints, squares, sides.paired(pairs) if batch.ordered else None, rows.size)
             self._record(pairs[:, 0], pairs[:, 1], Estimates(found))
-            unsettled.extend(pairs[(found.unresolved > 0) | needs_other_rows(rows, found)].tolist())
+            unsettled.extend(pairs[(found.unresolved > 0) | needs_plain_counts(rows, found)].tolist())
 
         # A tile's tables fit a cache.
         typical = math.sqrt(float((sizes[small] ** 2).mean())) if len(small) else 1.0
@@ -85,9 +84,11 @@ class AllPairs:
         each = [(name,) for name in self.names]
         for i, name in enumerate(each):
             self._plan_later(i, np.flatnonzero(has_own_effects(self.rows, name, each)).tolist())
+            if self.design.structure:
+                self._plan_later(i, np.flatnonzero(self.design.touches(each[:i], name)).tolist())
         for i, planned in progress(sorted(self._planned.items()), len(self._planned), "Pairs"):
             others = sorted(planned)
-            self._record(i, np.array(others), information(self.rows, [each[j] for j in others], each[i]))
+            self._record(i, np.array(others), information(self.design, [each[j] for j in others], each[i]))
 
 
 def _count_tile(names: Names, pairs: Array, shapes: Array, block: Block, weights: Array) -> Joints:

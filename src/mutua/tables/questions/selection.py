@@ -1,7 +1,7 @@
 """Selection on a table: conditional gains while the rows are enough for them, and then CMIM (Fleuret, 2004)."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from mutua.core.search import Gains, Pair, Search, best_pair
 from mutua.core.source import Source
 from mutua.core.types import Array, Names
 from mutua.tables.count.keys import Key
-from mutua.tables.design import is_real
+from mutua.tables.design import Design, Estimates, is_real
 from mutua.tables.estimate.measurements import ROWS_PER_CELL
 from mutua.tables.estimate.screening import with_clear_codes
 from mutua.tables.questions.flags import is_identifier
@@ -32,25 +32,30 @@ class _Measured(NamedTuple):
 class TableSearch(Search):
     """After the first step, numbers are ranked on quantile ranges, and only the winner is measured in full."""
 
-    def __init__(self, source: Source, rows: Rows, target: Names, candidates: Names) -> None:
+    def __init__(self, source: Source, design: Design, target: Names, candidates: Names, skipped: set[str]) -> None:
         super().__init__(source, target, candidates, None)
         # Pooled into ranges, codes would lose their effects.
-        rows = with_clear_codes(rows, candidates, target)
+        # Where rows depend on each other, a value's own effect may only be that of the member or the day that has it.
+        touched = design.touches([(name,) for name in candidates], target)
+        rows = with_clear_codes(design.rows, tuple(name for name, out in zip(candidates, touched) if not out), target)
         columns = [rows.columns[name] for name in target + candidates]
         # A table of four numbers then has a row to a cell.
         ranges = int(np.clip(rows.size.effective ** (1 / 4), _FEWEST_RANGES, _MOST_RANGES))
-        self.rows = rows
+        self.design, self.rows = design, rows
         self.coarse = rows.recoded({c.name: c.coarse(ranges) for c in columns if c.numeric}).without_order()
         self.states = Key.of(self.coarse, target).size
         self.typical = float(np.median([self.coarse.columns[name].size for name in candidates]))
         self.places = {name: i for i, name in enumerate(candidates)}
-        self.identifiers = {column.name for column in columns if is_identifier(column, rows.size.rows)}
+        self.identifiers = skipped | {column.name for column in columns if is_identifier(column, rows.size.rows)}
         self.cmim_from: int | None = None
         """How many picks there were when their joint table became too thin."""
         self.cmim_terms: dict[Names, _Measured] = {}
 
+    def _information(self, rows: Rows, names: Sequence[str], y: Names, given: Names = ()) -> Estimates:
+        return information(self.design, [(name,) for name in names], y, given, rows)
+
     def _measured(self, names: Names, given: Names) -> _Measured:
-        found = information(self.coarse if given else self.rows, [(name,) for name in names], self.target, given)
+        found = self._information(self.coarse if given else self.rows, names, self.target, given)
         self.methods.update(found.methods)
         usable = [name not in self.identifiers for name in names]
         return _Measured(found.excess * usable, np.where(usable, found.log_p, 0.0))
@@ -94,7 +99,7 @@ class TableSearch(Search):
         # Among numbers alone, the full estimator still works when ranges have run out of rows.
         all_numbers = all(involved) and len(picked) <= _MOST_NUMBERS_GIVEN
         if picked and any(involved) and (self.cmim_from is None or all_numbers):
-            found = information(self.rows, [(name,)], self.target, picked)
+            found = self._information(self.rows, [name], self.target, picked)
             if found.low[0] > 0 and (found.excess[0] > gain or all_numbers or len(picked) < 2):
                 self.methods.update(found.methods)
                 return float(found.excess[0])
@@ -104,7 +109,7 @@ class TableSearch(Search):
 
     def _only_refines(self, name: str, numeric: list[str], gain: float) -> bool:
         """Whether a near copy of a picked number only seems to help, by telling where in its range that one lies."""
-        related = information(self.coarse, [(other,) for other in numeric], (name,)).excess
+        related = self._information(self.coarse, numeric, (name,)).excess
         closest = numeric[int(related.argmax())]
         if related.max() < gain:  # it tells more about the target than about the pick
             return False
@@ -113,7 +118,7 @@ class TableSearch(Search):
         columns = [self.rows.columns[other] for other in (name, *self.target)]
         changes = {c.name: c.coarse(self.coarse.columns[c.name].size) for c in columns if c.numeric}
         finer = self.rows.recoded(changes | {closest: self.rows.columns[closest].coarse(ranges)}).without_order()
-        return not is_real(information(finer, [(name,)], self.target, (closest,)).log_p, len(self.candidates))[0]
+        return not is_real(self._information(finer, [name], self.target, (closest,)).log_p, len(self.candidates))[0]
 
     def pair(self, picked: Names, remaining: Names, prices: Mapping[str, float]) -> Pair | None:
         """Tests as many pairs as the budget allows, for as long as the rows are enough for the picks' joint table."""

@@ -52,6 +52,10 @@ class Rows(ABC):
     def in_memory(self, names: Sequence[str]) -> "MemoryRows":
         """The named columns in one block: all rows or, if they are too many, a seeded sample."""
 
+    @abstractmethod
+    def preview(self) -> "MemoryRows":
+        """Every column, for all rows or else for stretches of them. It costs no pass over a large stream."""
+
     def without_order(self) -> "Rows":
         """With ordinal columns as plain labels, which are faster to count."""
         rows = copy.copy(self)
@@ -115,6 +119,27 @@ class MemoryRows(Rows):
 
     def in_memory(self, names: Sequence[str]) -> "MemoryRows":
         return self
+
+    def preview(self) -> "MemoryRows":
+        return self
+
+    def take(self, *parts: tuple[Sequence[str], Array]) -> "MemoryRows":
+        """Some columns, each at the positions that come with its name. The weights go with the first part.
+
+        The codebooks stay those of the whole table, which saves encoding and keeps each column's kind.
+        """
+        positions = {name: at for names, at in parts for name in names}
+        first, whole = parts[0][1], self.block
+        block = Block.empty(list(positions), len(first), whole.weights[first] if len(whole.weights) else NO_WEIGHTS)
+        for codes, (name, at) in zip(block.matrix, positions.items()):
+            if name in whole.wide:
+                block.wide[name] = whole.wide[name][at]
+            else:
+                codes[:] = whole.codes(name)[at]
+            if name in whole.values:
+                block.values[name] = whole.values[name][at]
+        size = Size.of(len(first), block.weights, self.size.survey)
+        return MemoryRows({name: self.columns[name] for name in positions}, size, block)
 
 
 def meets(block: Block, conditions: Sequence[Condition]) -> Array:

@@ -24,6 +24,11 @@ class Size:
     def __add__(self, other: "Size") -> "Size":
         return Size(self.stored + other.stored, self.weight + other.weight, self.squares + other.squares, self.survey)
 
+    @property
+    def counted(self) -> bool:
+        """Whether a stored row may stand for several equal ones."""
+        return not self.survey and self.weight != self.stored
+
     def unweighted(self) -> "Size":
         return Size(self.stored, self.stored, self.stored, False)
 

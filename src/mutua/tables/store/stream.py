@@ -19,11 +19,14 @@ from mutua.tables.store.columns import Column
 from mutua.tables.store.encoding import write_codes
 from mutua.tables.store.partitions import DaskPartitions, Partitions, Place
 from mutua.tables.store.rows import Condition, MemoryRows, Rows, meets
+from mutua.tables.store.samples import STRETCH, stretches
 from mutua.tables.store.size import Size
 from mutua.tables.store.sketches import MOST_LABELS, Sketch, only_missing, sketch_of, with_missing
 
 T = TypeVar("T")
 _SAMPLE_ROWS, _SAMPLE_CELLS = 200_000, 20_000_000
+# What the first piece gives to a preview. The n-th gives an n-th of it, so that the whole stays small.
+_PREVIEW_ROWS, _PREVIEW_CELLS = 2**15, 2**20
 Piece = tuple[dict[str, Raw], Array]
 """The raw columns of one partition, and its weights."""
 
@@ -63,6 +66,7 @@ class _FirstPass:
     sketches: dict[str, Sketch]
     place: Place
     label: str
+    previewed: list[Piece]
 
     @classmethod
     def of(cls, recipe: _Recipe, parts: Parts, place: Place) -> "_FirstPass":
@@ -73,7 +77,10 @@ class _FirstPass:
             return sketch_of(raws[name], weights, MOST_LABELS if recipe.kinds.get(name) == "categorical" else most)
 
         sketches = dict(zip(raws, parallel(sketch, list(raws), 10.0 * rows * len(raws))))
-        return cls(Size.of(rows, weights, recipe.survey and not recipe.unweighted), sketches, place, recipe.label)
+        size = Size.of(rows, weights, recipe.survey and not recipe.unweighted)
+        share = min(_PREVIEW_ROWS, _PREVIEW_CELLS // len(raws)) // (place.number + 1)
+        previewed = _taken((raws, weights), stretches(rows, max(share, STRETCH), place.number))
+        return cls(size, sketches, place, recipe.label, [previewed])
 
     def merged(self, other: "_FirstPass") -> "_FirstPass":
         def merge(name: str) -> Sketch:
@@ -89,7 +96,8 @@ class _FirstPass:
 
         names = list(self.sketches)
         merged = parallel(merge, names, 5.0 * other.size.stored * len(names))
-        return replace(self, size=self.size + other.size, sketches=dict(zip(names, merged)))
+        sketches, previewed = dict(zip(names, merged)), self.previewed + other.previewed
+        return replace(self, size=self.size + other.size, sketches=sketches, previewed=previewed)
 
 
 def _exact(raw: Raw) -> Raw:
@@ -147,6 +155,11 @@ def _merge_found(merge: Callable[[T, T], T], first: list[T], second: list[T]) ->
 def _thinned(recipe: _Recipe, share: float, parts: Parts, place: Place) -> list[Piece]:
     raws, weights = recipe.piece(parts, place)
     kept = np.flatnonzero(np.random.default_rng(place.number).random(len(next(iter(raws.values())))) < share)
+    return [_taken((raws, weights), kept)]
+
+
+def _taken(piece: Piece, kept: Array) -> Piece:
+    raws, weights = piece
 
     def taken(raw: Raw) -> Raw:
         if isinstance(raw, Numbers):
@@ -154,7 +167,7 @@ def _thinned(recipe: _Recipe, share: float, parts: Parts, place: Place) -> list[
         used, codes = np.unique(raw.codes[kept], return_inverse=True)
         return Labels(codes, [raw.labels[code] if code >= 0 else "" for code in used.tolist()])
 
-    return [({name: taken(raw) for name, raw in raws.items()}, weights[kept] if len(weights) else weights)]
+    return {name: taken(raw) for name, raw in raws.items()}, weights[kept] if len(weights) else weights
 
 
 def _joined(column: Column, raws: list[Raw]) -> Raw:
@@ -175,6 +188,7 @@ class StreamedRows(Rows):
     recipe: _Recipe
     codebooks: dict[str, Column]
     """The columns as the first pass found them; `columns` has them after `maps`."""
+    previewed: list[Piece]
     maps: dict[str, Array] = field(default_factory=dict)
     samples: list[MemoryRows] = field(default_factory=list)
     streamed = True
@@ -203,7 +217,7 @@ class StreamedRows(Rows):
             return None
         kinds = kinds or recipe.kinds
         columns = {name: sketch.column(name, found.size.rows, kinds) for name, sketch in found.sketches.items()}
-        return cls(columns, found.size, partitions, recipe, columns)
+        return cls(columns, found.size, partitions, recipe, columns, found.previewed)
 
     def fold(self, names: Sequence[str], count: Callable[[Block], T], merge: Callable[[T, T], T] = operator.add) -> T:
         names = list(dict.fromkeys(names)) or [next(iter(self.columns))]
@@ -242,12 +256,20 @@ class StreamedRows(Rows):
         names = list(self.columns if everything else dict.fromkeys(names))
         share = min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(names)) / self.size.stored
         pieces = self.partitions.fold(self.recipe.needs(names), partial(_thinned, self.recipe, share), operator.add)
-        parts: Parts = [((name,), _joined(self.codebooks[name], [raws[name] for raws, _ in pieces])) for name in names]
-        weights = np.concatenate([weights for _, weights in pieces]) if self.recipe.weights else NO_WEIGHTS
-        kinds = {name: self.codebooks[name].level for name in names}
-        sample = MemoryRows.of(parts, weights, self.size.survey, kinds)
+        sample = self._held(pieces, names)
         merged = [name for name in names if name in self.maps and sample.columns[name].numeric]
         self.samples[:] = [
             sample.recoded({name: sample.columns[name].coarse(self.columns[name].size) for name in merged})
         ]
         return self.samples[0]
+
+    def preview(self) -> MemoryRows:
+        names = list(self.columns)
+        small = self.size.stored <= min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(names))
+        return self.in_memory(names) if small else self._held(self.previewed, names)
+
+    def _held(self, pieces: Sequence[Piece], names: Sequence[str]) -> MemoryRows:
+        parts: Parts = [((name,), _joined(self.codebooks[name], [raws[name] for raws, _ in pieces])) for name in names]
+        weighted = self.recipe.weights and not self.recipe.unweighted
+        weights = np.concatenate([weights for _, weights in pieces]) if weighted else NO_WEIGHTS
+        return MemoryRows.of(parts, weights, self.size.survey, {name: self.codebooks[name].level for name in names})

@@ -8,7 +8,7 @@ from mutua.core.compiled import inner, kernel
 from mutua.core.types import Array
 from mutua.tables.estimate.constants import Constants
 from mutua.tables.estimate.ladder.forecast import sum_gains
-from mutua.tables.estimate.ladder.gaussian import lost_to_ranks
+from mutua.tables.estimate.ladder.gaussian import gaussian_variance, lost_to_ranks
 from mutua.tables.estimate.ladder.rungs import RUNGS
 from mutua.tables.estimate.measurements import CLEARLY, ROWS_PER_CELL, Z95
 from mutua.tables.estimate.special import beyond_noise, rough_log_p
@@ -32,8 +32,9 @@ def _choose(
     credited = beyond_noise(summed["information"] - bound, threshold)
     estimate = out["estimate"] = max(bound + credited, blocks["information"])
 
-    # That of a Gaussian with as much information, unless the blocks show more.
-    out["variance"] = max(-rows * math.expm1(-2 * max(estimate, 0.0) / rows), blocks["variance"])
+    # What the blocks do not hold varies as a Gaussian's information would.
+    in_parts = blocks["variance"] + gaussian_variance(estimate - blocks["information"], rows)
+    out["variance"] = max(min(in_parts, gaussian_variance(estimate, rows)), blocks["variance"])
     tail_error = tuned.tail_error * summed["predicted"]
     error = math.sqrt(summed["variance"] + tail_error**2) if credited else 0.0
     # The lower bounds hold up the bottom of the interval, and leave the rest of the error to its top.
@@ -44,7 +45,7 @@ def _choose(
         # The test can find a fine pattern that is too faint for the forecast to believe.
         shown = (out["statistic"] - out["statistic_freedom"]) / 2
         not_credited = max(not_credited, shown + Z95 * math.sqrt(out["statistic_freedom"] / 2) - estimate)
-    missed = not_credited + tuned.least_gain + tail_error
+    missed = not_credited + tuned.hidden_gain + tail_error
     out["unseen"] = math.sqrt(missed**2 + Z95**2 * (error**2 - downward**2))
     out["hidden_share"] = summed["hidden_share"]
 

@@ -5,7 +5,7 @@ import numpy as np
 from mutua.core.compiled import inner, kernel
 from mutua.core.types import Array
 from mutua.tables.estimate.ladder.blocks import find_blocks
-from mutua.tables.estimate.ladder.gaussian import add_gaussian
+from mutua.tables.estimate.ladder.gaussian import add_gaussian, gaussian_variance
 from mutua.tables.estimate.ladder.rungs import RUNGS, SHIFTS, count_gains, halve_axis
 
 LADDER = np.dtype(
@@ -82,5 +82,7 @@ def climb(
             # Blocks are sought only where the Gaussian falls short. A heavy survey weight would pass for one.
             sought = counted > gaussian and not len(squares)
             information, variance = find_blocks(sums, below, labels) if sought else (-np.inf, 0.0)
-            blocks[at]["information"] += max(information, gaussian)
+            if information < gaussian:
+                information, variance = gaussian, max(variance, gaussian_variance(gaussian, sums[height, width]))
+            blocks[at]["information"] += information
             blocks[at]["variance"] += variance

@@ -80,6 +80,12 @@ def add_gaussian(sums: Array, below: Array, labels: bool, out: Array) -> float:
 
 
 @inner
+def gaussian_variance(information: Any, rows: float) -> float:
+    """Of the pointwise information of a Gaussian pair that has so much. Both are times the rows."""
+    return -rows * math.expm1(-2 * max(information, 0.0) / rows)
+
+
+@inner
 def lost_to_ranks(explained: Any, rows: float, coarseness: float) -> Any:
     """The nats by which the normal scores of a Gaussian pair understate it, given their squared correlation.
 

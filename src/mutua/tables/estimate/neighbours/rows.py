@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mutua.core.bits import hashed
+from mutua.core.bits import bits_of, hashed
 from mutua.core.types import Array
 from mutua.tables.store.blocks import Block
 from mutua.tables.store.columns import Column
@@ -25,11 +25,8 @@ class DistinctRows(NamedTuple):
         copies = np.ones(len(block)) if size.survey else weights
         if any(column.distinct == len(block) for column in columns):
             return cls(slice(None), weights, copies)
-        lines = [_bits(block.values[column.name]) if column.numeric else block.codes(column.name) for column in columns]
+        lines = [
+            bits_of(block.values[column.name]) if column.numeric else block.codes(column.name) for column in columns
+        ]
         _, rows, same = np.unique(hashed(lines), return_index=True, return_inverse=True)
         return cls(rows, np.bincount(same, weights), np.bincount(same, copies))
-
-
-def _bits(values: Array) -> Array:
-    """The same for equal numbers: one zero, and one gap."""
-    return np.where(np.isnan(values), np.nan, values.astype(np.float64) + 0.0).view(np.uint64)

@@ -1,0 +1,103 @@
+"""A column that names members, or a measurement that each member repeats: other columns are alike within its values."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mutua.core.types import Array
+from mutua.tables.design.detection.looks import LEAST_REPEATED, both_ends, rows_for_pairs
+from mutua.tables.design.detection.roughness import roughness
+from mutua.tables.design.layout import group_numbers
+from mutua.tables.design.scores import scores_of
+from mutua.tables.estimate.measurements import CLEARLY
+from mutua.tables.ingest.kinds import MOST_CATEGORIES, is_named_as_member
+from mutua.tables.store.columns import Column
+from mutua.tables.store.rows import MemoryRows
+
+_MOST_CANDIDATES = 8
+# Up to 20 values are an ordinary category, unless the column's name says otherwise and it has this many.
+_FEWEST_NAMED = 5
+# Over the number of values, how far a smooth relation may bend. That of unrelated members is 6 however many they are.
+_CURVATURE = 8.0
+
+
+class Members(NamedTuple):
+    name: str
+    measured: bool
+    size: float
+    """Of the group that a row is in, on average."""
+    effect: float
+    """What the groups add to the design effect of the two columns that they touch most."""
+
+
+def find_members(rows: MemoryRows, share: float, time: str | None) -> Members | None:
+    """`rows` are a `share` of the table."""
+    most_distinct = rows.size.stored * (1 - LEAST_REPEATED * share)
+    candidates = [
+        column
+        for column in rows.columns.values()
+        if _FEWEST_NAMED <= column.distinct <= most_distinct and column.name != time and _has_many_values(column)
+    ]
+    if not candidates:
+        return None
+    candidates = sorted(both_ends(candidates, 2 * _MOST_CANDIDATES), key=_plausibility)[:_MOST_CANDIDATES]
+    at = rows_for_pairs(rows.size.stored, share)
+    names = list(dict.fromkeys([column.name for column in candidates] + both_ends(list(rows.columns))))
+    scores = np.array([scores_of(rows, name, at) for name in names])
+    found = [members for i, column in enumerate(candidates) if (members := _tried(rows, column, at, scores, i))]
+    # A member's age or height makes coarser groups with much the same effect. Of equal groups, the first is kept.
+    strongest = max((members.effect for members in found), default=0.0)
+    return min((each for each in found if each.effect >= strongest / 2), key=lambda each: each.size, default=None)
+
+
+def _has_many_values(column: Column) -> bool:
+    return column.distinct > MOST_CATEGORIES or is_named_as_member(column.name)
+
+
+def _is_measurement(column: Column) -> bool:
+    return column.style in ("number", "duration") and not column.whole
+
+
+def _plausibility(column: Column) -> tuple[bool, bool, bool, int]:
+    """Least for the likeliest name of members."""
+    return not is_named_as_member(column.name), column.style != "text", _is_measurement(column), -column.distinct
+
+
+def _tried(rows: MemoryRows, column: Column, at: Array, scores: Array, own: int) -> Members | None:
+    """`scores` are indexed [column, score, row], and `own` is this column's place in them."""
+    measured, named = _is_measurement(column), is_named_as_member(column.name)
+    groups = group_numbers(rows, [column.name], at, measured)
+    sizes = np.bincount(groups).astype(np.float64)
+    repeated, size = sizes > 1, float(sizes @ sizes / len(at))
+    if min(repeated.sum(), len(at) / size) <= (_FEWEST_NAMED - 1 if named else MOST_CATEGORIES):
+        return None
+    lines = scores.reshape(-1, len(at))
+    means = np.array([np.bincount(groups, line) for line in lines]) / sizes
+    squares = np.array([np.bincount(groups, line * line) for line in lines]) - means**2 * sizes
+    # Each group counts once, or one large tie would speak for them all.
+    within = np.maximum((squares[:, repeated] / (sizes[repeated] - 1)).mean(axis=1), 0.0)
+    freedom = repeated.sum() ** 2 / (1 / (sizes[repeated] - 1)).sum()
+    # A name has no order, so a column that is plainly one leaves no trend to allow for.
+    curvature = 0.0 if named else _CURVATURE / len(sizes)
+    rough = roughness(means, sizes, within, freedom, curvature, np.ones(len(sizes) - 2, np.bool_))
+    alike = rough > (CLEARLY / 2 if named else CLEARLY)
+    alike.reshape(-1, 2)[own] = False
+    likeness = np.where(alike, np.maximum(1 - within, 0.0), 0.0).reshape(-1, 2).max(axis=1)
+    # One column that differs from name to name is only related to the names. A measurement is itself a second one.
+    likeness[own] = measured
+    second, first = np.sort(likeness)[-2:] if len(likeness) > 1 else (0.0, 0.0)
+    if not second or _runs_on(groups, lines[alike], means[alike]):
+        return None
+    return Members(column.name, measured, size, (size - 1) * first * second)
+
+
+def _runs_on(groups: Array, lines: Array, means: Array) -> bool:
+    """Whether the groups are only stretches of one series, such as its days: nothing jumps where one ends."""
+    ends = np.diff(groups) != 0
+    if ends.sum() >= means.shape[1]:  # their rows are not side by side
+        return False
+    steps, spread = np.diff(lines, axis=1) ** 2, ((lines - means[:, groups]) ** 2).mean()
+    inside, across = steps[:, ~ends].mean(), steps[:, ends].mean()
+    # If members were unrelated, a step across would be twice the spread, and the step between their means besides.
+    expected = 2 * spread + (np.diff(means, axis=1) ** 2).mean()
+    return bool(across - inside < (expected - inside) / 2 and inside < 1.5 * spread)

@@ -1,0 +1,126 @@
+"""Neighbouring rows that are alike, and not merely sorted.
+
+In a sorted table each column is a smooth trend with independent noise about it. In a series, what is left about any
+smooth trend is still alike from row to row.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from mutua.core.compiled import kernel
+from mutua.core.types import Array
+from mutua.tables.design.detection.looks import MOST_COLUMNS
+from mutua.tables.design.detection.roughness import roughness
+from mutua.tables.design.detection.sorting import Sorting
+from mutua.tables.design.layout import Layout
+from mutua.tables.design.scores import scores_of
+from mutua.tables.design.structure import Structure
+from mutua.tables.store.rows import MemoryRows
+from mutua.tables.store.samples import stretches
+
+# The first look reads this share of the rows, in at least so many stretches of this length.
+_GLANCE_SHARE, _FEWEST_STRETCHES, _STRETCH = 1 / 64, 4, 256
+_MOST_ROWS = 2**15
+# The chance that a look is fooled by any one of the columns that it tries.
+_LEVEL = 0.01
+# The fewest second differences that say anything.
+_FEWEST_BENDS = 8
+
+
+def find_series(rows: MemoryRows, found: Structure) -> Structure:
+    """What was found, and whether each group is a series: in the order of its rows, or else of a column of dates."""
+    dates = [name for name, column in rows.columns.items() if column.style == "date" and column.numeric]
+    # Dates that many rows share leave those rows in no order.
+    clock = [name for name in dates[:1] if found.groups or not rows.columns[name].repeats]
+    for time in None, *clock:
+        tried = replace(found, serial=True, time=time)
+        if time in found.groups:
+            continue
+        layout = Layout.of(rows, replace(tried, copies=())) if found.groups or time else None
+        if _is_series(rows, layout):
+            return tried
+    return found
+
+
+def _threshold(tries: int) -> float:
+    """In standard errors, by Chernoff's bound."""
+    return math.sqrt(2 * math.log(tries / _LEVEL))
+
+
+def _is_series(rows: MemoryRows, layout: Layout | None) -> bool:
+    size = rows.size.stored
+    if layout:
+        kept = stretches(size, _MOST_ROWS)
+        rows = rows.take((list(rows.columns), layout.order[kept]))
+    names = _alike_at_a_glance(rows)
+    if len(names) < 2:
+        return False
+    at = np.arange(len(kept)) if layout else stretches(size, _MOST_ROWS)
+    sorting = Sorting.of(rows, names, at, layout.groups[kept] if layout else np.zeros(len(at), np.int64))
+    free = [name for name in names if name not in sorting.keys]
+    if len(free) + sorting.dated < 2:
+        return False
+    scores = np.concatenate([scores_of(rows, name, at) for name in free])
+    # A measurement that the rows are sorted by may have a wavy relation to the others.
+    longest = math.sqrt(len(at)) / 2 if sorting.by_measurement else len(at) / (_FEWEST_BENDS + 2)
+    widths = 2 ** np.arange(1, max(int(math.log2(longest)), 1) + 1)
+    rough = np.max([_roughness(scores, sorting.strata, width) for width in widths.tolist()], axis=0)
+    serial = rough.reshape(-1, 2).max(axis=1) > _threshold(len(free))
+    return bool(serial.sum() + sorting.dated >= 2 and serial.any())
+
+
+def _roughness(scores: Array, strata: Array, width: int) -> Array:
+    """Of the means of stretches of some width, against the noise between one row and the next."""
+    count = scores.shape[1] // width
+    firsts, lasts = strata[: count * width : width], strata[width - 1 : count * width : width]
+    usable = firsts[:-2] == lasts[2:]
+    if usable.sum() < _FEWEST_BENDS:
+        return np.zeros(len(scores))
+    steps = np.diff(scores, axis=1)[:, strata[1:] == strata[:-1]]
+    means = scores[:, : count * width].reshape(len(scores), count, width).mean(axis=2)
+    # A random walk bends by 6 / count of its variance, and a smooth trend by a far higher power of that.
+    return roughness(means, np.full(count, width), (steps**2).mean(axis=1) / 2, steps.shape[1] / 1.5, 1 / count, usable)
+
+
+def _alike_at_a_glance(rows: MemoryRows) -> list[str]:
+    """The columns whose neighbouring rows are most alike, whether from time or from sorting."""
+    matrix, size = rows.block.matrix, rows.size.stored
+    count = max(_FEWEST_STRETCHES, int(size * _GLANCE_SHARE) // _STRETCH)
+    length = _STRETCH if count * _STRETCH < size else size
+    found = np.empty(len(matrix))
+    _serial_correlations(matrix, min(count, size // length), length, found)
+    alike = np.flatnonzero(found > _threshold(len(matrix)))
+    if len(alike) < 2:
+        return []
+    names = list(rows.block.slots)
+    return [names[i] for i in np.sort(alike[np.argsort(-found[alike], kind="stable")[:MOST_COLUMNS]])]
+
+
+@kernel
+def _serial_correlations(matrix: Array, count: int, length: int, out: Array) -> None:
+    """For each column, in standard errors: the higher of that of its codes, and of their distance from the mean."""
+    size, pairs = matrix.shape[1], count * (length - 1)
+    for column in range(len(matrix)):
+        centre, out[column] = 0, 0.0
+        for _ in range(2):
+            total = squares = products = 0
+            for stretch in range(count):
+                start = stretch * (size - length) // max(count - 1, 1)
+                codes = matrix[column, start : start + length]
+                # Sums over a short stretch fit 32 bits, of which twice as many fit an instruction.
+                ones = twos = both = np.int32(0)
+                for row in range(length - 1):
+                    this = np.int32(abs(np.int32(codes[np.uint64(row)]) - np.int32(centre)))
+                    following = np.int32(abs(np.int32(codes[np.uint64(row + 1)]) - np.int32(centre)))
+                    ones = np.int32(ones + this + following)
+                    twos = np.int32(twos + np.int32(this * this) + np.int32(following * following))
+                    both = np.int32(both + np.int32(this * following))
+                total, squares, products = total + int(ones), squares + int(twos), products + int(both)
+            mean = total / (2 * pairs)
+            variance = squares / (2 * pairs) - mean * mean
+            if not variance > 0:
+                break
+            out[column] = max(out[column], (products / pairs - mean * mean) / variance * math.sqrt(pairs))
+            centre = round(mean)

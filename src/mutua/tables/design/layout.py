@@ -1,0 +1,110 @@
+"""Where each row stands: in which group, and in what order."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mutua.core import limits
+from mutua.core.bits import bits_of, hashed
+from mutua.core.errors import InputError, listing
+from mutua.core.types import Array
+from mutua.tables.design.scores import identities
+from mutua.tables.design.structure import Structure
+from mutua.tables.ingest.kinds import MOST_CATEGORIES
+from mutua.tables.store.rows import MemoryRows, Rows
+
+# A value that is this many times as common as most repeated ones, and fills a category's share of the rows, is a tie.
+_TIE = 10
+
+
+class Layout(NamedTuple):
+    order: Array
+    """The positions of the rows, without copies: group by group, and in order of time within each."""
+    sizes: Array
+    """Of the groups. Rows that are in no groups are in one."""
+
+    @classmethod
+    def of(cls, rows: MemoryRows, structure: Structure) -> "Layout":
+        order = originals(rows, structure.copies) if structure.copies else np.arange(rows.size.stored)
+        if structure.time:
+            order = order[np.argsort(identities(rows, structure.time, order), kind="stable")]
+        if not structure.groups:
+            return cls(order, np.array([len(order)]))
+        groups = group_numbers(rows, structure.groups, order, structure.measured)
+        return cls(order[np.argsort(groups, kind="stable")], np.bincount(groups))
+
+    def check_times(self, rows: MemoryRows, structure: Structure) -> None:
+        assert structure.time
+        times = identities(rows, structure.time, self.order)
+        repeated = np.flatnonzero((np.diff(times) == 0) & (np.diff(self.groups) == 0))
+        if not len(repeated):
+            return
+        cause = f"The time {structure.time!r} repeats"
+        when = rows.columns[structure.time].show(times[repeated[0]])
+        if structure.groups:
+            raise InputError(f"{cause} within a group of {listing(structure.groups)}: several rows have {when}.")
+        raise InputError(
+            f"{cause}: several rows have {when}. If they belong to different series, give groups too. "
+            "If the rows are in order already, leave time out."
+        )
+
+    @property
+    def starts(self) -> Array:
+        return np.asarray(np.cumsum(self.sizes) - self.sizes)
+
+    @property
+    def groups(self) -> Array:
+        """The group of each entry of `order`."""
+        return np.arange(len(self.sizes)).repeat(self.sizes)
+
+
+def row_by_row(rows: Rows) -> MemoryRows:
+    """In memory, and with each row repeated as its count says, so that a draw can take some of them."""
+    held = rows.in_memory(list(rows.columns))
+    if not held.size.counted:
+        return held
+    if held.size.rows > limits.REPEATED_COUNTS:
+        raise InputError(
+            f"The counts add up to {held.size.rows:,} rows; with groups, the limit is {limits.REPEATED_COUNTS:,}."
+        )
+    repeated = np.arange(held.size.stored).repeat(held.block.weights.astype(np.int64))
+    return held.unweighted().take((list(held.columns), repeated))
+
+
+def row_keys(rows: MemoryRows, names: Sequence[str], at: Array) -> Array:
+    """A hash of what each row holds in some columns."""
+    return hashed([bits_of(identities(rows, name, at)) for name in names])
+
+
+def _are_ties(sizes: Array) -> Array:
+    """Which values are shared by too many rows to mark copies or one member, as the zeros of rainfall are."""
+    repeated = sizes[sizes > 1]
+    usual = np.median(repeated) if len(repeated) else 1
+    return np.asarray(sizes > max(_TIE * usual, sizes.sum() / MOST_CATEGORIES))
+
+
+def originals(rows: MemoryRows, names: Sequence[str]) -> Array:
+    """The positions of the rows that are no copy of an earlier one. Ties are thinned as much as the other rows."""
+    keys = row_keys(rows, names, np.arange(rows.size.stored))
+    _, firsts, same, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+    ties = _are_ties(sizes)
+    tied = np.flatnonzero(ties[same])
+    kept = np.linspace(0, len(tied), round(len(tied) / sizes[~ties].mean()), endpoint=False).astype(np.int64)
+    return np.sort(np.concatenate((firsts[~ties], tied[kept])))
+
+
+def group_numbers(rows: MemoryRows, names: Sequence[str], at: Array, measured: bool) -> Array:
+    """Groups are numbered in the order of their values. A row with a gap, or a tied measurement, is on its own."""
+    numbers, alone = np.zeros(len(at), np.int64), np.zeros(len(at), np.bool_)
+    for name in names:
+        values = identities(rows, name, at)
+        distinct, places = np.unique(values, return_inverse=True)
+        numbers = np.unique(numbers * len(distinct) + places, return_inverse=True)[1] if numbers.any() else places
+        alone |= np.isnan(values)
+    if measured:
+        alone |= _are_ties(np.bincount(numbers))[numbers]
+    if alone.any():
+        numbers[alone] = len(at) + np.arange(alone.sum())
+        numbers = np.unique(numbers, return_inverse=True)[1]
+    return numbers
