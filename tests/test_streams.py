@@ -79,7 +79,8 @@ def test_dask_on_two_worker_processes(frame, cluster, order):
     import dask.dataframe as dd
 
     parts = dd.from_delayed([dask.delayed(piece) for piece in pieces(frame, order)], meta=frame.iloc[:0])
-    assert_agree(mutua.Table(parts), mutua.Table(frame), everything=order == "uneven")
+    assert_agree(mutua.Table(parts, independent=True), mutua.Table(frame, independent=True), order == "uneven")
+    assert_agree(mutua.Table(parts), mutua.Table(pd.concat(pieces(frame, order))), order == "uneven")
 
 
 def test_a_workers_failure_is_an_error(frame, cluster):
@@ -102,7 +103,10 @@ def test_files_in_batches(frame, tmp_path, small_batches, order, counts):
         piece.to_parquet(tmp_path / f"parts/{i}.parquet", index=False)
     pd.concat(pieces(frame, order)).to_csv(tmp_path / "all.csv", index=False)
     for name in "parts", "all.csv":
-        assert_agree(mutua.read(tmp_path / name, counts=counts), mutua.Table(frame, counts=counts), order == "sorted")
+        streamed = mutua.read(tmp_path / name, counts=counts, independent=True)
+        assert_agree(streamed, mutua.Table(frame, counts=counts, independent=True), order == "sorted")
+    held = mutua.Table(pd.concat(pieces(frame, order)), counts=counts)
+    assert_agree(mutua.read(tmp_path / "parts", counts=counts), held, order == "sorted")
 
 
 def test_many_distinct_numbers_get_edges_that_ignore_the_order(tmp_path, small_batches, monkeypatch):

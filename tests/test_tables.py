@@ -137,7 +137,7 @@ def test_counts_give_what_repeating_the_rows_gives(r):
     data = {"x": x, "y": x + r.normal(size=600), "z": r.normal(size=600), "c": r.integers(0, 3, 600)}
     counted, repeated = (
         Table(data, counts=counts),
-        Table({name: values.repeat(counts) for name, values in data.items()}),
+        Table({name: values.repeat(counts) for name, values in data.items()}, independent=True),
     )
     for sides in ("x", "y"), ("x", "c"), ("x", "y", "c"), ("x", "y", "z"):
         a, b = (mutual_information(*sides, source=table) for table in (counted, repeated))
@@ -369,7 +369,7 @@ def test_small_strata_and_classes_keep_honest_intervals(r, groups):
     assert with_labels.value >= mutual_information(x, 0.8 * x + 0.6 * e).value
 
 
-def test_repeated_rows_are_noted(r):
+def test_counts_of_exact_measurements_are_noted(r):
     table = Table(r.normal(size=(500, 2)), counts=np.full(500, 3))
     assert "repeated" in mutual_information("x0", "x1", source=table).notes[0]
 

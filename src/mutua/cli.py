@@ -237,7 +237,24 @@ def select(
     options.deliver(options.ask(mutua.select, source, target, k, candidates=candidate, costs=costs))
 
 
-@app.command(sort_key=6, usage="Usage: mutua mixture [OPTIONS] FILE [COLUMN...]")
+@app.command(sort_key=6)
+def lags(
+    file: File,
+    target: Annotated[str, _option("The column to learn about.")],
+    /,
+    *,
+    lags: Annotated[
+        list[int] | None, _option("The longest lag (48); or, if several, the lags to try.", consume_multiple=True)
+    ] = None,
+    options: Options | None = None,
+) -> None:
+    """What tells about TARGET ahead of time."""
+    options = options or Options()
+    asked: dict[str, Any] = {"lags": lags[0] if len(lags) == 1 else lags} if lags else {}
+    options.deliver(mutua.lag_report(options.source(file), target, **asked, unit=options.unit))
+
+
+@app.command(sort_key=7, usage="Usage: mutua mixture [OPTIONS] FILE [COLUMN...]")
 def mixture(
     file: File,
     /,

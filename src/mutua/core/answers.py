@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
 
+import numpy as np
+
 from mutua.core.types import Array, Names
 
 
@@ -124,6 +126,33 @@ class Arcs:
     child_entropy: Array
     method: str
     notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class BestLags:
+    """An entry per variable, at the lag where it tells most. NaN if no lag could be measured."""
+
+    lag: Array
+    excess: Array
+    low: Array
+    high: Array
+
+    @classmethod
+    def none(cls, size: int) -> Self:
+        return cls(*np.full((4, size), math.nan))
+
+
+@dataclass(frozen=True, slots=True)
+class Lags:
+    """What some variables tell about a later target, and what they add to its own past."""
+
+    names: Names
+    curves: Array
+    """Indexed [variable, lag]."""
+    information: BestLags
+    transfer: BestLags
+    method: str
+    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)

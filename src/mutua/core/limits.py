@@ -15,6 +15,9 @@ UNPACKED_BYTES = 64 * 2**30
 LINE_BYTES = 16 * 2**20
 # Where `counts` must be written out as rows: for a mixture, or with groups.
 REPEATED_COUNTS = 2_000_000
+# A lag report holds its table in memory.
+LAG_CELLS = 10**8
+LAGS = 10_000
 
 MATRIX_VARIABLES = 12_000
 JOINT_CELLS = 2**27

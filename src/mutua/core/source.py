@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from mutua.core.answers import Arcs, Estimate, Pairs, Profile, Review, Scores, Terms
+from mutua.core.answers import Arcs, Estimate, Lags, Pairs, Profile, Review, Scores, Terms
 from mutua.core.errors import InputError, find
 from mutua.core.search import Search
 from mutua.core.threads import progress
@@ -182,6 +182,9 @@ class Source(metaclass=_ListsPublicNames):
         raise InputError(
             f"{self.label} has no arcs to measure. The information matrix gives the strength of every pair."
         )
+
+    def lags(self, target: str, lags: Sequence[int]) -> Lags:
+        raise InputError(f"{self.label} has no order in time. Lags are for a table whose rows follow each other.")
 
     def search(self, target: Names, candidates: Names, tolerance: float | None) -> Search:
         return Search(self, target, candidates, tolerance)

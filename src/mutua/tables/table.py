@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from mutua.core.answers import Arcs, Estimate, Pairs, Review, Scores, Terms
+from mutua.core.answers import Arcs, Estimate, Lags, Pairs, Review, Scores, Terms
 from mutua.core.errors import InputError, grouped_notes, listing, plural
 from mutua.core.routes import discrete_terms
 from mutua.core.search import Search
@@ -26,6 +27,7 @@ from mutua.tables.questions.entropy import entropy
 from mutua.tables.questions.flags import flags_and_notes
 from mutua.tables.questions.forest import chow_liu
 from mutua.tables.questions.information import information_with_intervals
+from mutua.tables.questions.lags import lag_answers, timeline_of
 from mutua.tables.questions.pairs import AllPairs
 from mutua.tables.questions.profiles import profiles
 from mutua.tables.questions.selection import TableSearch
@@ -232,6 +234,11 @@ class Table(Source):
 
     def arcs(self, tolerance: float | None) -> Arcs:
         return chow_liu(self.design, self.others())
+
+    def lags(self, target: str, lags: Sequence[int]) -> Lags:
+        timeline = timeline_of(self.design, self.declared, self.label, filtered=bool(self.evidence))
+        found = lag_answers(timeline, self.declared, self.others(target), target, lags)
+        return replace(found, notes=self.reading_notes((target, *found.names)) + found.notes)
 
     def search(self, target: Names, candidates: Names, tolerance: float | None) -> Search:
         return TableSearch(

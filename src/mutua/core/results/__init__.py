@@ -2,6 +2,7 @@
 
 from mutua.core.results.arcs import ArcRow, NodeRow, RelationshipReport
 from mutua.core.results.base import Result
+from mutua.core.results.lags import LagReport, LagRow
 from mutua.core.results.matrix import InformationMatrix
 from mutua.core.results.mixture import CoordinateRow, MixturePicture, MixtureReport, OverlapRow
 from mutua.core.results.pair import Decomposition, Information
@@ -14,6 +15,8 @@ __all__ = [
     "Decomposition",
     "Information",
     "InformationMatrix",
+    "LagReport",
+    "LagRow",
     "MixturePicture",
     "MixtureReport",
     "NodeRow",

@@ -5,7 +5,10 @@ from mutua.tables.design.dependent import Dependent
 from mutua.tables.design.detection import structure_of
 from mutua.tables.design.estimates import Estimates, entropy_reach
 from mutua.tables.design.independent import Design, Question, needs_plain_counts
+from mutua.tables.design.likeness import Likeness
+from mutua.tables.design.scores import identities
 from mutua.tables.design.significance import is_real
+from mutua.tables.design.timeline import LaggedDesigns, Timeline
 from mutua.tables.store.rows import Rows
 
 __all__ = [
@@ -13,9 +16,13 @@ __all__ = [
     "Dependent",
     "Design",
     "Estimates",
+    "LaggedDesigns",
+    "Likeness",
     "Question",
+    "Timeline",
     "design_of",
     "entropy_reach",
+    "identities",
     "is_real",
     "needs_plain_counts",
 ]

@@ -21,6 +21,8 @@ _NEGLIGIBLE = 1.05
 # A column with this intraclass correlation measures members, and not their rows.
 _CONSTANT = 0.99
 
+Chances = dict[tuple[Names, Names, Names], Array]
+
 
 @dataclass
 class Dependent(Design):
@@ -28,7 +30,7 @@ class Dependent(Design):
     """The rows one by one, or a stream's sample. Random rows have the same structure as all of them, and less of it."""
     layout: Layout
     likenesses: dict[str, Likeness] = field(default_factory=dict)
-    chances: dict[tuple[Names, Names, Names], Array] | None = None
+    chances: Chances | None = None
     """What the surrogates showed for each question, where questions of the same make may share that."""
 
     @classmethod

@@ -11,9 +11,11 @@ from mutua.core.types import Array
 from mutua.tables.design.significance import is_real, log_chi2_tails
 from mutua.tables.estimate.entropy import Entropy
 from mutua.tables.estimate.measurements import METHODS, ROWS_PER_CELL, Z95, Measurements
+from mutua.tables.estimate.special import normal_quantile
 
 # The G-test is reported if the table is not thin, and G's mean is this many deviations from what it assumes.
 _MOST_SHIFT = 0.35
+_TAIL = 0.025
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Estimates:
     """Measurements as answers, an entry each. What takes time is worked out when it is first read."""
 
     measured: Measurements
+    tries: int = 1
+    """Each was the best of this many. The test and the bottom of the interval allow for that (Bonferroni)."""
 
     @cached_property
     def excess(self) -> Array:
@@ -43,22 +47,24 @@ class Estimates:
         """Of a test that allows for thin tables, so that there always is one."""
         found = self.measured
         return np.asarray(
-            np.minimum(log_chi2_tails(found.statistic, found.statistic_freedom) + np.log(found.comparisons), 0)
+            np.minimum(
+                log_chi2_tails(found.statistic, found.statistic_freedom) + np.log(found.comparisons * self.tries), 0
+            )
         )
 
     @property
     def low(self) -> Array:
-        shift, square = self._sampling
-        return np.asarray(np.maximum(self.excess + shift - np.sqrt(square), 0.0) * is_real(self.log_p))
+        shift, square = self._sampling(Z95 if self.tries == 1 else -normal_quantile(_TAIL / self.tries))
+        above_zero = is_real(self.log_p) & (self.excess > shift)
+        return np.asarray(np.maximum(self.excess + shift - np.sqrt(square), 0.0) * above_zero)
 
     @property
     def high(self) -> Array:
-        shift, square = self._sampling
+        shift, square = self._sampling(Z95)
         reach = np.sqrt(square + self.measured.unseen**2)
         return np.asarray(np.minimum(self.excess + shift + reach, self.measured.ceiling))
 
-    @cached_property
-    def _sampling(self) -> tuple[Array, Array]:
+    def _sampling(self, errors: float) -> tuple[Array, Array]:
         """How far the interval's centre lies above the estimate, and the square of its half-width.
 
         The variance is taken to grow in step with the information, and near 0 it is twice the information. So it is
@@ -66,8 +72,8 @@ class Estimates:
         """
         found = self.measured
         slope = (found.variance + 2 / found.rows) / (self.excess + 1 / found.rows)
-        shift = Z95**2 * slope / (4 * found.rows)
-        return shift, 4 * shift * self.excess + (Z95 * found.noise) ** 2
+        shift = errors**2 * slope / (4 * found.rows)
+        return shift, 4 * shift * self.excess + (errors * found.noise) ** 2
 
     def tests(self) -> Tests:
         """For a plain count the textbook G-test, where it is valid; otherwise the estimator's own test."""

@@ -34,14 +34,18 @@ class Layout(NamedTuple):
         groups = group_numbers(rows, structure.groups, order, structure.measured)
         return cls(order[np.argsort(groups, kind="stable")], np.bincount(groups))
 
+    def repeated_times(self, rows: MemoryRows, time: str) -> Array:
+        """Those that two rows of one group share."""
+        times = identities(rows, time, self.order)
+        return np.asarray(times[1:][(np.diff(times) == 0) & (np.diff(self.groups) == 0)])
+
     def check_times(self, rows: MemoryRows, structure: Structure) -> None:
         assert structure.time
-        times = identities(rows, structure.time, self.order)
-        repeated = np.flatnonzero((np.diff(times) == 0) & (np.diff(self.groups) == 0))
+        repeated = self.repeated_times(rows, structure.time)
         if not len(repeated):
             return
         cause = f"The time {structure.time!r} repeats"
-        when = rows.columns[structure.time].show(times[repeated[0]])
+        when = rows.columns[structure.time].show(repeated[0])
         if structure.groups:
             raise InputError(f"{cause} within a group of {listing(structure.groups)}: several rows have {when}.")
         raise InputError(

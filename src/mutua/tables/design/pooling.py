@@ -62,6 +62,8 @@ def with_counts_of(whole: Measurements, found: Measurements) -> Measurements:
     most = np.fmin(whole.entropy_x, whole.entropy_y)
     return found._replace(
         estimate=np.fmin(found.estimate, np.fmin(whole.textbook, most)),
+        # A pattern that a draw is too small to show would show in all the rows, along with their false ones.
+        unseen=np.minimum(found.unseen, whole.unseen + np.maximum(whole.estimate - found.estimate, 0.0)),
         ceiling=whole.ceiling,
         textbook=whole.textbook,
         chance=np.fmin(whole.chance * np.maximum(whole.rows / found.rows, 1.0), most),

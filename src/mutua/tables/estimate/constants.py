@@ -40,8 +40,8 @@ class Constants(NamedTuple):
     """A reading of codes caps a smoother one if its standard error is under this many times the smoother's."""
 
     # Intervals.
-    hidden_gain: float = 10.0
-    """In nats, summed over the rows: what a fine pattern may hold and leave no trace of."""
+    hidden_gain: float = 2.7
+    """Times the log of the rows, in nats summed over them: what a fine pattern may hold and leave no trace of."""
     tail_error: float = 0.68
     """The standard error of all that the ladder forecasts, as a share of it."""
     prior_misfit: float = 0.12

@@ -32,8 +32,8 @@ def dependence(design: Design, declared: Declared, names: Names, target: Names) 
     """For some columns against a target; or, without one, against each other."""
     size = design.rows.size
     if not isinstance(design, Dependent):
-        return Dependence(round(size.effective), ())
-    measurements = [name for name in names if not _is_label(design, name)] or list(names)
+        return Dependence(round(size.effective), _on_counts(design, names + target))
+    measurements = [name for name in names if not is_label(design, name)] or list(names)
     if not target and len(measurements) > 1:
         target = (max(measurements, key=lambda name: design.effect_on_mean((name,))),)
     xs = [(name,) for name in measurements if name not in target]
@@ -46,7 +46,19 @@ def dependence(design: Design, declared: Declared, names: Names, target: Names) 
     return Dependence(round(worth), (_note(design, declared, round(worth)),))
 
 
-def _is_label(design: Design, name: str) -> bool:
+def _on_counts(design: Design, names: Names) -> tuple[str, ...]:
+    """Counts are taken at their word, even where rows could hardly agree by coincidence."""
+    columns = map(design.rows.columns.__getitem__, dict.fromkeys(names) if design.rows.size.counted else ())
+    fine = [column.name for column in columns if column.distinct == design.rows.size.stored and not column.lossless]
+    if len(fine) < 2:
+        return ()
+    return (
+        f"The counts say that exact values of {listing(fine, 4)} are repeated in independent rows, which is evidence "
+        "that they go together. If the rows are copies, or the counts are weights, pass them as weights.",
+    )
+
+
+def is_label(design: Design, name: str) -> bool:
     """Names, dates and serial numbers are as dependent as a column can be, whatever the measurements are."""
     column, found = design.rows.columns[name], design.structure
     naming = (name in found.groups and not found.measured) or name == found.time

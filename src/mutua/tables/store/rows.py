@@ -53,6 +53,10 @@ class Rows(ABC):
         """The named columns in one block: all rows or, if they are too many, a seeded sample."""
 
     @abstractmethod
+    def whole(self) -> "MemoryRows":
+        """Every column and every row in one block, however many they are."""
+
+    @abstractmethod
     def preview(self) -> "MemoryRows":
         """Every column, for all rows or else for stretches of them. It costs no pass over a large stream."""
 
@@ -118,6 +122,9 @@ class MemoryRows(Rows):
         return replace(self, size=self.size.unweighted(), block=replace(self.block, weights=NO_WEIGHTS))
 
     def in_memory(self, names: Sequence[str]) -> "MemoryRows":
+        return self
+
+    def whole(self) -> "MemoryRows":
         return self
 
     def preview(self) -> "MemoryRows":

@@ -263,6 +263,11 @@ class StreamedRows(Rows):
         ]
         return self.samples[0]
 
+    def whole(self) -> MemoryRows:
+        names = list(self.columns)
+        pieces = self.partitions.fold(self.recipe.needs(names), partial(_thinned, self.recipe, 1.0), operator.add)
+        return self._held(pieces, names)
+
     def preview(self) -> MemoryRows:
         names = list(self.columns)
         small = self.size.stored <= min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(names))

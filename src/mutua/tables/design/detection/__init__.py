@@ -5,7 +5,7 @@ from dataclasses import replace
 from mutua.tables.design.declared import Declared
 from mutua.tables.design.detection.copies import copied_columns
 from mutua.tables.design.detection.members import find_members
-from mutua.tables.design.detection.series import find_series
+from mutua.tables.design.detection.series import are_stretches, find_series
 from mutua.tables.design.layout import originals
 from mutua.tables.design.structure import Structure
 from mutua.tables.store.rows import Rows
@@ -23,5 +23,7 @@ def structure_of(rows: Rows, declared: Declared) -> Structure:
         found = replace(found, copies=copies)
         preview = preview.take((list(preview.columns), originals(preview, copies)))
     if not declared.groups and (members := find_members(preview, share, declared.time)):
+        if not declared.time and are_stretches(preview, members):
+            return replace(found, serial=True)
         found = replace(found, groups=(members.name,), measured=members.measured)
     return found if declared.time else find_series(preview, found)

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from mutua.core.types import Array, Names
-from mutua.tables.design.detection.looks import LEAST_REPEATED, both_ends, rows_for_pairs
+from mutua.tables.design.detection.looks import LEAST_REPEATED, both_ends, is_code, rows_for_pairs
 from mutua.tables.design.layout import row_keys
 from mutua.tables.ingest.kinds import MOST_CATEGORIES
 from mutua.tables.store.columns import Column
@@ -32,6 +32,9 @@ def copied_columns(rows: MemoryRows, share: float) -> Names:
     names = [column.name for column in columns]
     distinct, repeated = _count(row_keys(rows, names, at))
     if repeated <= MOST_CATEGORIES or len(at) - distinct < LEAST_REPEATED * share * len(at) ** 2 / size:
+        return ()
+    # Codes that are only renumberings of each other agree without any copying.
+    if sum(not is_code(c) or _count(row_keys(rows, [c.name], at))[0] < distinct for c in columns) < _PARTS - 1:
         return ()
     # Columns that say the same, such as the dummies of one label, may be side by side or interleaved.
     places = np.arange(len(names))

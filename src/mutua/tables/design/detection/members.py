@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mutua.core.types import Array
-from mutua.tables.design.detection.looks import LEAST_REPEATED, both_ends, rows_for_pairs
+from mutua.tables.design.detection.looks import LEAST_REPEATED, both_ends, is_code, rows_for_pairs
 from mutua.tables.design.detection.roughness import roughness
 from mutua.tables.design.layout import group_numbers
 from mutua.tables.design.scores import scores_of
@@ -19,6 +19,7 @@ _MOST_CANDIDATES = 8
 _FEWEST_NAMED = 5
 # Over the number of values, how far a smooth relation may bend. That of unrelated members is 6 however many they are.
 _CURVATURE = 8.0
+_NEARLY_CONSTANT = 0.9
 
 
 class Members(NamedTuple):
@@ -28,6 +29,8 @@ class Members(NamedTuple):
     """Of the group that a row is in, on average."""
     effect: float
     """What the groups add to the design effect of the two columns that they touch most."""
+    constants: set[str]
+    """The other columns that hardly vary within a group."""
 
 
 def find_members(rows: MemoryRows, share: float, time: str | None) -> Members | None:
@@ -44,10 +47,16 @@ def find_members(rows: MemoryRows, share: float, time: str | None) -> Members | 
     at = rows_for_pairs(rows.size.stored, share)
     names = list(dict.fromkeys([column.name for column in candidates] + both_ends(list(rows.columns))))
     scores = np.array([scores_of(rows, name, at) for name in names])
-    found = [members for i, column in enumerate(candidates) if (members := _tried(rows, column, at, scores, i))]
+    found = [members for column in candidates if (members := _tried(rows, column, at, names, scores))]
+    # A measurement that named members repeat is theirs. Members who share it have only that in common.
+    found = [each for each in found if not (each.measured and _is_of_members(each.name, found))]
     # A member's age or height makes coarser groups with much the same effect. Of equal groups, the first is kept.
     strongest = max((members.effect for members in found), default=0.0)
     return min((each for each in found if each.effect >= strongest / 2), key=lambda each: each.size, default=None)
+
+
+def _is_of_members(name: str, found: list[Members]) -> bool:
+    return any(name in each.constants for each in found if not each.measured)
 
 
 def _has_many_values(column: Column) -> bool:
@@ -58,13 +67,20 @@ def _is_measurement(column: Column) -> bool:
     return column.style in ("number", "duration") and not column.whole
 
 
+def _is_rounded(column: Column) -> bool:
+    """So coarsely that its values are mostly one step apart, and unrelated rows must share them."""
+    steps = np.diff(column.lows)
+    return column.lossless and bool(np.isclose(steps, np.median(steps)).mean() > 1 / 3)
+
+
 def _plausibility(column: Column) -> tuple[bool, bool, bool, int]:
     """Least for the likeliest name of members."""
     return not is_named_as_member(column.name), column.style != "text", _is_measurement(column), -column.distinct
 
 
-def _tried(rows: MemoryRows, column: Column, at: Array, scores: Array, own: int) -> Members | None:
-    """`scores` are indexed [column, score, row], and `own` is this column's place in them."""
+def _tried(rows: MemoryRows, column: Column, at: Array, names: list[str], scores: Array) -> Members | None:
+    """`scores` are those of `names`, indexed [column, score, row]."""
+    own, columns = names.index(column.name), [rows.columns[name] for name in names]
     measured, named = _is_measurement(column), is_named_as_member(column.name)
     groups = group_numbers(rows, [column.name], at, measured)
     sizes = np.bincount(groups).astype(np.float64)
@@ -81,14 +97,17 @@ def _tried(rows: MemoryRows, column: Column, at: Array, scores: Array, own: int)
     curvature = 0.0 if named else _CURVATURE / len(sizes)
     rough = roughness(means, sizes, within, freedom, curvature, np.ones(len(sizes) - 2, np.bool_))
     alike = rough > (CLEARLY / 2 if named else CLEARLY)
-    alike.reshape(-1, 2)[own] = False
+    # The same names in another spelling are no evidence.
+    spellings = [other.distinct == column.distinct and is_code(other) for other in columns]
+    alike.reshape(-1, 2)[[own, *np.flatnonzero(spellings)]] = False
     likeness = np.where(alike, np.maximum(1 - within, 0.0), 0.0).reshape(-1, 2).max(axis=1)
-    # One column that differs from name to name is only related to the names. A measurement is itself a second one.
-    likeness[own] = measured
+    # One column that differs from name to name is only related to the names. An exact measurement is a second.
+    likeness[own] = measured and not _is_rounded(column)
     second, first = np.sort(likeness)[-2:] if len(likeness) > 1 else (0.0, 0.0)
     if not second or _runs_on(groups, lines[alike], means[alike]):
         return None
-    return Members(column.name, measured, size, (size - 1) * first * second)
+    constants = {name for name, alike in zip(names, likeness) if alike > _NEARLY_CONSTANT}
+    return Members(column.name, measured, size, (size - 1) * first * second, constants)
 
 
 def _runs_on(groups: Array, lines: Array, means: Array) -> bool:

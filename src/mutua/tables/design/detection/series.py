@@ -11,12 +11,14 @@ import numpy as np
 
 from mutua.core.compiled import kernel
 from mutua.core.types import Array
-from mutua.tables.design.detection.looks import MOST_COLUMNS
+from mutua.tables.design.detection.looks import MOST_COLUMNS, both_ends
+from mutua.tables.design.detection.members import Members
 from mutua.tables.design.detection.roughness import roughness
 from mutua.tables.design.detection.sorting import Sorting
 from mutua.tables.design.layout import Layout
-from mutua.tables.design.scores import scores_of
+from mutua.tables.design.scores import identities, scores_of
 from mutua.tables.design.structure import Structure
+from mutua.tables.ingest.kinds import is_named_as_member
 from mutua.tables.store.rows import MemoryRows
 from mutua.tables.store.samples import stretches
 
@@ -44,6 +46,17 @@ def find_series(rows: MemoryRows, found: Structure) -> Structure:
     return found
 
 
+def are_stretches(rows: MemoryRows, members: Members) -> bool:
+    """Whether some groups are only the days, or the states, of one series: each run of rows resembles the next."""
+    name = members.name
+    firsts = np.flatnonzero(np.diff(identities(rows, name, slice(None)), prepend=np.nan))
+    interleaved = len(firsts) > rows.size.stored / 2
+    if interleaved and (is_named_as_member(name) or members.constants - {name}):  # a panel, in order of time
+        return False
+    others = [other for other in rows.columns if other != name or rows.columns[name].style == "date"]
+    return _is_series(rows.take((others, firsts)), None)
+
+
 def _threshold(tries: int) -> float:
     """In standard errors, by Chernoff's bound."""
     return math.sqrt(2 * math.log(tries / _LEVEL))
@@ -58,13 +71,15 @@ def _is_series(rows: MemoryRows, layout: Layout | None) -> bool:
     if len(names) < 2:
         return False
     at = np.arange(len(kept)) if layout else stretches(size, _MOST_ROWS)
-    sorting = Sorting.of(rows, names, at, layout.groups[kept] if layout else np.zeros(len(at), np.int64))
+    labels = both_ends(list(rows.block.wide))  # those with too many values for a glance
+    sorting = Sorting.of(rows, [*names, *labels], at, layout.groups[kept] if layout else np.zeros(len(at), np.int64))
     free = [name for name in names if name not in sorting.keys]
     if len(free) + sorting.dated < 2:
         return False
     scores = np.concatenate([scores_of(rows, name, at) for name in free])
-    # A measurement that the rows are sorted by may have a wavy relation to the others.
-    longest = math.sqrt(len(at)) / 2 if sorting.by_measurement else len(at) / (_FEWEST_BENDS + 2)
+    # Over longer stretches, a few kinds of row, one after another, look like a drift.
+    # And a measurement that the rows are sorted by may have a wavy relation to the others.
+    longest = math.sqrt(len(at)) * (1 / 2 if sorting.by_measurement else 2)
     widths = 2 ** np.arange(1, max(int(math.log2(longest)), 1) + 1)
     rough = np.max([_roughness(scores, sorting.strata, width) for width in widths.tolist()], axis=0)
     serial = rough.reshape(-1, 2).max(axis=1) > _threshold(len(free))

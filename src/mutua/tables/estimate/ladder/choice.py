@@ -32,9 +32,9 @@ def _choose(
     credited = beyond_noise(summed["information"] - bound, threshold)
     estimate = out["estimate"] = max(bound + credited, blocks["information"])
 
-    # What the blocks do not hold varies as a Gaussian's information would.
-    in_parts = blocks["variance"] + gaussian_variance(estimate - blocks["information"], rows)
-    out["variance"] = max(min(in_parts, gaussian_variance(estimate, rows)), blocks["variance"])
+    # What the blocks do not hold varies as a Gaussian's information would. They say nothing of how much more there is.
+    smooth = max(gaussian_variance(estimate, rows), float(blocks["variance"]))
+    out["variance"] = min(blocks["variance"] + gaussian_variance(estimate - blocks["information"], rows), smooth)
     tail_error = tuned.tail_error * summed["predicted"]
     error = math.sqrt(summed["variance"] + tail_error**2) if credited else 0.0
     # The lower bounds hold up the bottom of the interval, and leave the rest of the error to its top.
@@ -45,8 +45,8 @@ def _choose(
         # The test can find a fine pattern that is too faint for the forecast to believe.
         shown = (out["statistic"] - out["statistic_freedom"]) / 2
         not_credited = max(not_credited, shown + Z95 * math.sqrt(out["statistic_freedom"] / 2) - estimate)
-    missed = not_credited + tuned.hidden_gain + tail_error
-    out["unseen"] = math.sqrt(missed**2 + Z95**2 * (error**2 - downward**2))
+    missed = not_credited + tuned.hidden_gain * math.log1p(rows) + tail_error
+    out["unseen"] = math.sqrt(missed**2 + Z95**2 * (error**2 - downward**2 + smooth - out["variance"]))
     out["hidden_share"] = summed["hidden_share"]
 
     # To show some nats takes at least e to that power of ranges, each with a few rows and a few codes.

@@ -1,0 +1,123 @@
+"""What each column tells about the target some steps later, and at which lag it tells most."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from mutua.core import limits
+from mutua.core.answers import BestLags, Lags, method_of
+from mutua.core.errors import InputError, listing, plural
+from mutua.core.threads import progress
+from mutua.core.types import Array, Names
+from mutua.tables.design import Declared, Dependent, Design, Estimates, LaggedDesigns, Question, Timeline, identities
+from mutua.tables.estimate.measurements import METHODS, Measurements
+from mutua.tables.questions.dependence import dependence, is_label
+from mutua.tables.questions.transfer import Transfer
+
+# A lag with fewer pairs of rows than this is not measured.
+_FEWEST_PAIRS = 8
+# In microseconds, as dates are.
+_UNITS = {"day": 864e8, "hour": 36e8, "minute": 6e7, "second": 1e6}
+
+Paired = Callable[[Array, Array], tuple[Dependent, Question]]
+"""From the places of the target and the earlier places of the other columns, the question to ask."""
+
+
+def timeline_of(design: Design, declared: Declared, label: str, filtered: bool) -> Timeline:
+    size = design.rows.size
+    if size.counted:
+        raise InputError("Rows with counts have no order in time, and so no lags.")
+    if design.rows.streamed and (cells := size.stored * len(design.rows.columns)) > limits.LAG_CELLS:
+        raise InputError(f"{label} has {cells:,} cells; for lags, the limit is {limits.LAG_CELLS:,}. Use a part of it.")
+    timeline = Timeline.of(design.rows.whole(), design.structure, declared)
+    if filtered and not timeline.structure.time:
+        raise InputError("Evidence leaves gaps between the rows, so lags need a column of times. Give time.")
+    return timeline
+
+
+def lag_answers(timeline: Timeline, declared: Declared, others: Names, target: str, lags: Sequence[int]) -> Lags:
+    rows, structure = timeline.rows, timeline.structure
+    if target in (*structure.groups, structure.time):
+        raise InputError(f"{target!r} says which series a row is of, or when. It cannot be the target.")
+    design = Dependent(rows, structure, rows, timeline.layout)
+    names = tuple(name for name in others if not is_label(design, name))
+    if not names:
+        raise InputError("There is no other column to compare with the target, apart from times and identifiers.")
+    _check_span(timeline, max(lags))
+    present = ~np.isnan(identities(rows, target, timeline.layout.order))
+    plain = _Sweep(timeline, present, partial(_lagged, LaggedDesigns(timeline), names, target), lags, len(names))
+    if not plain.measured:
+        raise InputError(f"Too few rows: at no lag are there {_FEWEST_PAIRS} with a target and an earlier row.")
+    notes = [_on_order(timeline), *dependence(design, declared, names, (target,)).notes]
+    transfer, methods = BestLags.none(len(names)), plain.methods
+    before = timeline.earlier(1)
+    if max(lags) and np.count_nonzero(present & present[before] & (before >= 0)) >= _FEWEST_PAIRS:
+        asked = Transfer(timeline, names, target)
+        beyond = _Sweep(timeline, asked.usable, asked.paired, [lag for lag in lags if lag], len(names))
+        transfer, methods = beyond.best(), methods | beyond.methods
+        notes.append(asked.note)
+    if unmeasured := [lag for lag in lags if lag not in plain.measured]:
+        notes.append(f"Too few pairs of rows to measure at {plural(len(unmeasured), 'lag')}, from {min(unmeasured)}.")
+    return Lags(names, np.maximum(plain.estimates, 0.0), plain.best(), transfer, method_of(methods), tuple(notes))
+
+
+def _check_span(timeline: Timeline, lag: int) -> None:
+    if lag >= timeline.longest:
+        series = "the longest series" if timeline.structure.groups else "the table"
+        raise InputError(
+            f"A lag of {lag:,} needs more rows: {series} spans {timeline.longest:,}. Ask for fewer lags than that."
+        )
+
+
+def _lagged(designs: LaggedDesigns, names: Names, target: str, now: Array, then: Array) -> tuple[Dependent, Question]:
+    order = designs.timeline.layout.order
+    rows = designs.timeline.rows.take(((target,), order[now]), (names, order[then]))
+    return designs.of(rows, now), Question([(name,) for name in names], (target,), ())
+
+
+class _Sweep:
+    """One question, asked at each lag. `estimates` is indexed [column, lag], with NaN where rows are too few."""
+
+    def __init__(self, timeline: Timeline, usable: Array, paired: Paired, lags: Sequence[int], columns: int) -> None:
+        self.timeline, self.usable, self.paired, self.lags = timeline, usable, paired, lags
+        self.measured: dict[int, Measurements] = {}
+        self.estimates = np.full((columns, len(lags)), math.nan)
+        self.methods: set[str] = set()
+        for i, lag in progress(enumerate(lags), len(lags), "Lags"):
+            if asked := self._at(lag):
+                design, question = asked
+                found = self.measured[lag] = design.measurements(design.rows, question)
+                self.estimates[:, i] = np.minimum(found.estimate, found.ceiling)
+                self.methods.update(METHODS[int(method)] for method in found.method)
+
+    def _at(self, lag: int) -> tuple[Dependent, Question] | None:
+        then = self.timeline.earlier(lag)
+        now = np.flatnonzero(self.usable & (then >= 0))
+        return self.paired(now, then[now]) if len(now) >= _FEWEST_PAIRS else None
+
+    def best(self) -> BestLags:
+        best = BestLags.none(len(self.estimates))
+        if not self.measured:
+            return best
+        best.lag[:] = np.take(self.lags, np.nanargmax(self.estimates, axis=1))
+        for lag in np.unique(best.lag).astype(int).tolist():
+            some, asked = np.flatnonzero(best.lag == lag), self._at(lag)
+            assert asked
+            design, question = asked
+            found = Estimates(design.with_spread(question.of(some), self.measured[lag].take(some)), len(self.measured))
+            best.excess[some], best.low[some], best.high[some] = found.excess, found.low, found.high
+        return best
+
+
+def _on_order(timeline: Timeline) -> str:
+    groups, time = timeline.structure.groups, timeline.structure.time
+    within = f", within each {listing(groups)}" * bool(groups)
+    if not time:
+        return f"A lag is one row{within}. If rows are missing or out of order, give time."
+    if timeline.rows.columns[time].style not in ("date", "duration"):
+        return f"A lag is a step of {timeline.step:g} in {time!r}{within}."
+    unit = next((unit for unit, length in _UNITS.items() if timeline.step >= length), "second")
+    count = timeline.step / _UNITS[unit]
+    return f"A lag is {count:.3g} {unit}{'s' * (count != 1)} of {time!r}{within}."

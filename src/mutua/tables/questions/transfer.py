@@ -1,0 +1,69 @@
+"""Transfer entropy (Schreiber, 2000): what a column's past tells about the target beyond the target's own past.
+
+Conditioning on many past values directly would need far more rows than anyone has. So an autoregression takes the
+target's past out of both sides, and what is left of them is measured within a few strata of its prediction.
+"""
+
+import numpy as np
+
+from mutua.core.types import Array, Names
+from mutua.tables.design import Dependent, LaggedDesigns, Likeness, Question, Timeline, identities
+from mutua.tables.estimate.autoregression import own_past_of_labels, own_past_of_numbers, residuals, tamed
+from mutua.tables.ingest.raw import Numbers, Parts
+from mutua.tables.ingest.weights import NO_WEIGHTS
+from mutua.tables.store.rows import MemoryRows
+
+# Budget: how far back the target's past is followed, as steps and as a share of its rows.
+_MOST_ORDER, _ROWS_PER_ORDER = 50, 20
+
+
+class Transfer:
+    """`usable` marks the places that have a target and enough of its past."""
+
+    def __init__(self, timeline: Timeline, names: Names, target: str) -> None:
+        rows, order = timeline.rows, timeline.layout.order
+        self.timeline, self.names, self.target = timeline, names, target
+        self.numeric = rows.columns[target].numeric
+        # No column has this name, since it is longer than all of theirs.
+        self.strata = max((*names, target), key=len) + "'s past"
+        # The strata only carry the target's level, which the innovations are free of.
+        self.designs = LaggedDesigns(timeline, {self.strata: Likeness.none()})
+        values = identities(rows, target, order)
+        values = tamed(values) if self.numeric else values
+        fit = own_past_of_numbers if self.numeric else own_past_of_labels
+        self.past = fit(values, _past_values(timeline, values))
+        self.usable = ~np.isnan(self.past.innovations)
+        self.numbers = tuple(name for name in names if self.numeric and rows.columns[name].numeric)
+        self.sources = np.array([tamed(identities(rows, name, order)) for name in self.numbers])
+
+    @property
+    def note(self) -> str:
+        last = "value" if self.past.order == 1 else f"{self.past.order} values"
+        return f"The transfer is what a column adds to the last {last} of {self.target!r}."
+
+    def paired(self, now: Array, then: Array) -> tuple[Dependent, Question]:
+        rows, order = self.timeline.rows, self.timeline.layout.order
+        own = np.array([self.past.innovations[now], self.past.strata[now]])
+        parts: Parts = [((self.target, self.strata), Numbers(own))]
+        if self.numbers:
+            parts.append((self.numbers, Numbers(residuals(self.sources[:, then], self.past.terms[now]))))
+        parts += [((name,), rows.raw(name, order[then])) for name in self.names if name not in self.numbers]
+        levels = rows.levels()
+        levels[self.strata], levels[self.target] = "categorical", rows.columns[self.target].kind
+        weights = rows.block.weights[order[now]] if len(rows.block.weights) else NO_WEIGHTS
+        paired = MemoryRows.of(parts, weights, rows.size.survey, levels)
+        given = (self.strata,) * (paired.columns[self.strata].size > 1)
+        return self.designs.of(paired, now), Question([(name,) for name in self.names], (self.target,), given)
+
+
+def _past_values(timeline: Timeline, values: Array) -> Array:
+    """Indexed [place, steps back - 1], for as many steps as at least half of the places have without a gap."""
+    complete = ~np.isnan(values)
+    rows, padded, past = int(complete.sum()), np.append(values, np.nan), list[Array]()
+    for lag in range(1, min(_MOST_ORDER, rows // _ROWS_PER_ORDER + 1) + 1):
+        earlier = padded[timeline.earlier(lag)]
+        complete &= ~np.isnan(earlier)
+        if past and complete.sum() < rows / 2:
+            break
+        past.append(earlier)
+    return np.column_stack(past)
