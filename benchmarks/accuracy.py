@@ -95,7 +95,7 @@ def beyond_normal():
 
 def scoreboard():
     print("\nThe scoreboard in truths.py, in bits")
-    failures.extend(f"{name} falls short" for name in truths.score(truths.SHAPES | truths.KINDS))
+    failures.extend(f"{name} falls short" for name in truths.score(truths.SHAPES | truths.KINDS | truths.ROWS))
 
 
 def main():

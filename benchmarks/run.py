@@ -14,6 +14,7 @@ SUITES = {
     "oracle": "networks.oracle",
     "tables": "tables.main",
     "shapes": "tables.shapes",
+    "lags": "tables.lags",
     "praznik": "praznik.main",
     "accuracy": "accuracy.main",
     "random-family": "accuracy.random_family",

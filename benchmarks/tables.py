@@ -10,6 +10,7 @@ import pandas as pd
 import polars as pl
 from harness import compare, heading, summary
 from peers import tables as peer
+from truths import wander
 
 import mutua
 from mutua.sklearn import mutual_info_classif
@@ -80,6 +81,23 @@ def main():
         make, peers, _ = peer.WORKLOADS[key]
         ratios.append(run(f"{key}: {name}", ours, peers, make(), difference, allowed))
     summary(ratios, "5x, none under 2x")
+
+
+def lags():
+    heading("Lags: ten columns at lags 0 to 48 on 20,000 rows. mutua also tests them, and finds the transfer")
+
+    def curves(X, y):
+        report = mutua.lag_report(columns(X, y), "y", 48, unit="nats")
+        return np.array([report.curves[f"x{j}"] for j in range(X.shape[1])]).T
+
+    ratios = []
+    for memory in 0, 0.9, 0.98:
+        random = np.random.default_rng(0)
+        *X, noise = (wander(random, 20_000, memory) for _ in range(11))
+        X, y = np.array(X).T, np.roll(X[0], 7) + noise
+        peers = {"ennemi": partial(peer.ennemi_lags, X, y, np.arange(49))}
+        ratios.append(compare(f"memory {memory}", partial(curves, X, y), peers, gap, 0.06))
+    summary(ratios, "10x")
 
 
 def coded_ranking(frame, encode):

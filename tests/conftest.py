@@ -2,6 +2,7 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -34,6 +35,11 @@ def asia_path():
 @pytest.fixture(scope="session")
 def asia(asia_path):
     return mutua.read(asia_path)
+
+
+@pytest.fixture
+def r():
+    return np.random.default_rng(0)
 
 
 @pytest.fixture

@@ -15,11 +15,6 @@ from mutua import Table, entropy, mutual_information, target_report
 from mutua.sklearn import mutual_info_classif
 
 
-@pytest.fixture
-def r():
-    return np.random.default_rng(0)
-
-
 @pytest.mark.parametrize(("values", "rows"), [(25, 200), (120, 500), (300, 1800), (3000, 30_000)])
 @pytest.mark.parametrize("skewed", [False, True])
 def test_whole_numbers_tell_their_entropy_about_themselves_a_copy_or_a_renumbering(r, values, rows, skewed):

@@ -17,11 +17,6 @@ from mutua import select
 from mutua.sklearn import MutualInformationSelector, mutual_info_classif, mutual_info_regression
 
 
-@pytest.fixture
-def r():
-    return np.random.default_rng(0)
-
-
 def test_selection_skips_a_copy():
     i = np.arange(480)
     a, b = i % 4, i // 4 % 2

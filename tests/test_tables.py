@@ -15,11 +15,6 @@ import mutua
 from mutua import InputError, Table, entropy, mutual_information, target_report
 
 
-@pytest.fixture
-def r():
-    return np.random.default_rng(0)
-
-
 def gaussian_bits(rho):
     return -0.5 * math.log2(1 - rho**2)
 

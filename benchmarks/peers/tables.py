@@ -16,6 +16,11 @@ from scipy.special import digamma, xlogy
 from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 
 
+def ennemi_lags(X, y, lags):
+    """Bare estimates, indexed [lag, column], on every core."""
+    return np.asarray(ennemi.estimate_mi(y, X, lag=lags))
+
+
 def discrete(n, p, levels, classes=4):
     """int8 codes; each column copies a hidden cause of y with probability 0 to 0.5."""
     rng = np.random.default_rng(0)

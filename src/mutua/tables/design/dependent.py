@@ -32,6 +32,8 @@ class Dependent(Design):
     likenesses: dict[str, Likeness] = field(default_factory=dict)
     chances: Chances | None = None
     """What the surrogates showed for each question, where questions of the same make may share that."""
+    draw_step: int = 1
+    """2 takes every other draw, where a question is one of very many."""
 
     @classmethod
     def of(cls, rows: Rows, structure: Structure) -> "Dependent":
@@ -128,7 +130,7 @@ class Dependent(Design):
             yield thinning, asked[some], Likeness(shared.between[some], shared.serial[some])
 
     def _thinned(self, rows: MemoryRows, question: Question, thinning: Thinning, shared: Likeness) -> Measurements:
-        places = thinning.draws(self.layout)
+        places = thinning.draws(self.layout)[:: self.draw_step]
         rows = self._without_false_codes(rows, question, len(places[0]))
         draws = [self._drawn(rows, question, at, at) for at in places]
         between, serial = thinning.effects(self.layout, shared)

@@ -75,7 +75,10 @@ def surrogates(draws: list[Array], rows: int) -> Iterator[tuple[Array, Array]]:
     A cycle would stay related to its shifted self, so the surrogate also runs faster or slower, or backward.
     """
     for i, stretch in enumerate(np.geomspace(*_STRETCHES, SURROGATES)):
-        places, speed = draws[i % len(draws)], stretch ** (-1) ** i * (-1) ** (i // 2)
+        places = draws[i % len(draws)]
+        # Without rows to spare, a slower clock would stay on some of them, and those repeats would seem to tell.
+        slower = i % 2 == 1 and len(places) * stretch < rows
+        speed = (1 / stretch if slower else stretch) * (-1) ** (i // 2)
         yield places, (places * speed + rows * ((i + 1) * _GOLDEN % 1)).astype(np.int64) % rows
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -69,13 +70,18 @@ class LaggedDesigns:
 
     timeline: Timeline
     likenesses: dict[str, Likeness] = field(default_factory=dict)
-    chances: Chances = field(default_factory=dict)
+    chances: Chances | None = None
 
     def of(self, rows: MemoryRows, places: Array) -> Dependent:
         """`rows` has a row for each of the places."""
         sizes = np.bincount(self.timeline.layout.groups[places])
         layout = Layout(np.arange(len(places)), sizes[sizes > 0])
-        return Dependent(rows, Structure(serial=True), rows, layout, self.likenesses, self.chances)
+        design = partial(Dependent, rows, Structure(serial=True), rows, layout, draw_step=2)
+        if self.chances is None:
+            self.chances = {}
+            return design(self.likenesses, self.chances)
+        # Only the first lag leaves what it finds, so the others can be measured in any order.
+        return design(dict(self.likenesses), dict(self.chances))
 
 
 def _as_series(rows: MemoryRows, found: Structure, declared: Declared) -> Structure:
@@ -104,7 +110,7 @@ def _names_series(rows: MemoryRows, groups: Names) -> bool:
     if not groups or rows.columns[groups[0]].style == "date":
         return False
     runs = 1 + np.count_nonzero(np.diff(rows.block.codes(groups[0])))
-    return is_named_as_member(groups[0]) or runs <= rows.columns[groups[0]].size
+    return is_named_as_member(groups[0]) or bool(runs <= rows.columns[groups[0]].size)
 
 
 def _may_name_series(column: Column) -> bool:

@@ -17,7 +17,7 @@ _HEAVY_TAILS = 5
 _BENT_ORDER, _KNOTS = 2, np.arange(1, 8) / 8
 _DECIMALS = 7
 # Budgets: the strata of the prediction, the rows that each needs, and the rows that an order is chosen on.
-_MOST_STRATA, _ROWS_PER_STRATUM, _MOST_ROWS = 4, 1000, 50_000
+_MOST_STRATA, _ROWS_PER_STRATUM, _MOST_ROWS = 3, 1000, 50_000
 
 
 class OwnPast(NamedTuple):
@@ -32,21 +32,20 @@ class OwnPast(NamedTuple):
     """Indexed [row, term]: the past as regressors. Empty for labels."""
 
 
-def tamed(values: Array) -> Array:
-    """Standardised, and as normal scores if the tails are heavy. A change of scale leaves information as it is."""
+def scales(values: Array) -> list[Array]:
+    """The values in standard units; and if their tails are heavy, as normal scores too. Each tells the same."""
     present = ~np.isnan(values)
-    known = values[present]
+    known, found = values[present], np.full((2, len(values)), math.nan)
     with np.errstate(all="ignore"):
         scaled = known / np.abs(known).max(initial=0.0)
-        scores = (scaled - scaled.mean()) / scaled.std() if len(known) else known
-    if len(known) and not np.mean(scores**4) < _HEAVY_TAILS:
-        from scipy.special import ndtri
+        standard = found[0, present] = (scaled - scaled.mean()) / scaled.std() if len(known) else known
+    if not len(known) or (kurtosis := np.mean(standard**4)) < _HEAVY_TAILS:
+        return [found[0]]
+    from scipy.special import ndtri
 
-        _, places, counts = np.unique(known, return_inverse=True, return_counts=True)
-        scores = ndtri((np.cumsum(counts) - counts / 2) / len(known))[places]
-    out = np.full(len(values), math.nan)
-    out[present] = scores
-    return out
+    _, places, counts = np.unique(known, return_inverse=True, return_counts=True)
+    found[1, present] = ndtri((np.cumsum(counts) - counts / 2) / len(known))[places]
+    return list(found) if np.isfinite(kurtosis) else [found[1]]
 
 
 def residuals(values: Array, terms: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from mutua.core import limits
 from mutua.core.answers import BestLags, Lags, method_of
 from mutua.core.errors import InputError, listing, plural
-from mutua.core.threads import progress
+from mutua.core.threads import parallel
 from mutua.core.types import Array, Names
 from mutua.tables.design import Declared, Dependent, Design, Estimates, LaggedDesigns, Question, Timeline, identities
 from mutua.tables.estimate.measurements import METHODS, Measurements
@@ -18,6 +18,8 @@ from mutua.tables.questions.transfer import Transfer
 
 # A lag with fewer pairs of rows than this is not measured.
 _FEWEST_PAIRS = 8
+# In rows visited: what a pair of numbers costs, however few its rows.
+_WORK_PER_PAIR = 10**5
 # In microseconds, as dates are.
 _UNITS = {"day": 864e8, "hour": 36e8, "minute": 6e7, "second": 1e6}
 
@@ -82,15 +84,20 @@ class _Sweep:
 
     def __init__(self, timeline: Timeline, usable: Array, paired: Paired, lags: Sequence[int], columns: int) -> None:
         self.timeline, self.usable, self.paired, self.lags = timeline, usable, paired, lags
-        self.measured: dict[int, Measurements] = {}
-        self.estimates = np.full((columns, len(lags)), math.nan)
-        self.methods: set[str] = set()
-        for i, lag in progress(enumerate(lags), len(lags), "Lags"):
-            if asked := self._at(lag):
-                design, question = asked
-                found = self.measured[lag] = design.measurements(design.rows, question)
-                self.estimates[:, i] = np.minimum(found.estimate, found.ceiling)
-                self.methods.update(METHODS[int(method)] for method in found.method)
+        # The first lag finds what the others share.
+        work = _WORK_PER_PAIR * columns * len(lags)
+        each = [self._measure(lags[0]), *parallel(self._measure, lags[1:], work, "Lags")]
+        self.measured = {lag: found for lag, found in zip(lags, each) if found}
+        self.methods = {METHODS[int(method)] for found in self.measured.values() for method in found.method}
+        self.estimates = np.column_stack(
+            [np.minimum(found.estimate, found.ceiling) if found else np.full(columns, math.nan) for found in each]
+        )
+
+    def _measure(self, lag: int) -> Measurements | None:
+        if not (asked := self._at(lag)):
+            return None
+        design, question = asked
+        return design.measurements(design.rows, question)
 
     def _at(self, lag: int) -> tuple[Dependent, Question] | None:
         then = self.timeline.earlier(lag)

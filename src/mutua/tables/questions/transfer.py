@@ -8,7 +8,9 @@ import numpy as np
 
 from mutua.core.types import Array, Names
 from mutua.tables.design import Dependent, LaggedDesigns, Likeness, Question, Timeline, identities
-from mutua.tables.estimate.autoregression import own_past_of_labels, own_past_of_numbers, residuals, tamed
+from mutua.tables.estimate.autoregression import OwnPast, own_past_of_labels, own_past_of_numbers, residuals, scales
+from mutua.tables.estimate.plan import plan
+from mutua.tables.estimate.run import run
 from mutua.tables.ingest.raw import Numbers, Parts
 from mutua.tables.ingest.weights import NO_WEIGHTS
 from mutua.tables.store.rows import MemoryRows
@@ -29,12 +31,10 @@ class Transfer:
         # The strata only carry the target's level, which the innovations are free of.
         self.designs = LaggedDesigns(timeline, {self.strata: Likeness.none()})
         values = identities(rows, target, order)
-        values = tamed(values) if self.numeric else values
-        fit = own_past_of_numbers if self.numeric else own_past_of_labels
-        self.past = fit(values, _past_values(timeline, values))
+        self.past = _own_past(timeline, values) if self.numeric else own_past_of_labels(values, _past(timeline, values))
         self.usable = ~np.isnan(self.past.innovations)
         self.numbers = tuple(name for name in names if self.numeric and rows.columns[name].numeric)
-        self.sources = np.array([tamed(identities(rows, name, order)) for name in self.numbers])
+        self.sources = np.array([scales(identities(rows, name, order))[-1] for name in self.numbers])
 
     @property
     def note(self) -> str:
@@ -56,7 +56,19 @@ class Transfer:
         return self.designs.of(paired, now), Question([(name,) for name in self.names], (self.target,), given)
 
 
-def _past_values(timeline: Timeline, values: Array) -> Array:
+def _own_past(timeline: Timeline, values: Array) -> OwnPast:
+    """On the scale where the prediction tells least about the innovations."""
+    fits = [(scale, own_past_of_numbers(scale, _past(timeline, scale))) for scale in scales(values)]
+    return fits[0][1] if len(fits) == 1 else min(fits, key=lambda fit: _left_over(*fit))[1]
+
+
+def _left_over(values: Array, past: OwnPast) -> float:
+    pair = np.array([past.innovations, values - past.innovations])[:, ~np.isnan(past.innovations)]
+    rows = MemoryRows.of([(("new", "predicted"), Numbers(pair))], NO_WEIGHTS, False, {})
+    return float(run(plan(rows, [("new",)], ("predicted",), ())).estimate[0])
+
+
+def _past(timeline: Timeline, values: Array) -> Array:
     """Indexed [place, steps back - 1], for as many steps as at least half of the places have without a gap."""
     complete = ~np.isnan(values)
     rows, padded, past = int(complete.sum()), np.append(values, np.nan), list[Array]()

@@ -3,7 +3,7 @@
 from mutua.core.errors import plural
 from mutua.core.results import LagReport
 from mutua.views.summary import Columns, Field, Grid, Summary
-from mutua.views.wording import amount, conditions, interval, tells
+from mutua.views.wording import amount, brief, conditions, interval, tells
 
 FIGURE = "lags"
 
@@ -11,6 +11,10 @@ FIGURE = "lags"
 def finding(report: LagReport) -> str:
     target = report.target + conditions(report.evidence)
     best = next((row for row in report.rows if row.low > 0), None)
+    if best is None and (adding := [row for row in report.rows if row.transfer_low]):
+        best = max(adding, key=lambda row: row.transfer or 0.0)
+        added = f"{brief(best.transfer or 0.0)} {report.unit}"
+        return f"{best.variable} adds {added} to the past of {target}, {plural(best.transfer_lag or 0, 'step')} ahead"
     if best is None:
         return f"Nothing tells more than chance would about {target}, at any of these lags"
     when = f", {plural(best.lag, 'step')} ahead" if best.lag else ", at the same time"

@@ -19,6 +19,8 @@ from mutua.tables.design.layout import Layout
 from mutua.tables.design.scores import identities, scores_of
 from mutua.tables.design.structure import Structure
 from mutua.tables.ingest.kinds import is_named_as_member
+from mutua.tables.ingest.raw import Numbers, Parts, Raw
+from mutua.tables.ingest.weights import NO_WEIGHTS
 from mutua.tables.store.rows import MemoryRows
 from mutua.tables.store.samples import stretches
 
@@ -54,7 +56,20 @@ def are_stretches(rows: MemoryRows, members: Members) -> bool:
     if interleaved and (is_named_as_member(name) or members.constants - {name}):  # a panel, in order of time
         return False
     others = [other for other in rows.columns if other != name or rows.columns[name].style == "date"]
-    return _is_series(rows.take((others, firsts)), None)
+    parts: Parts = [((other,), _per_run(rows, other, firsts)) for other in both_ends(others)]
+    return _is_series(MemoryRows.of(parts, NO_WEIGHTS, False, rows.levels()), None)
+
+
+def _per_run(rows: MemoryRows, name: str, firsts: Array) -> Raw:
+    """The mean of a number that varies, which has less noise than any one row; or else the first row's value."""
+    if rows.columns[name].style != "number" or not rows.columns[name].numeric:
+        return rows.raw(name, firsts)
+    values = identities(rows, name, slice(None))
+    # As changes from the first row, a constant stays exactly itself.
+    sizes, starts = np.diff(firsts, append=len(values)), values[firsts]
+    with np.errstate(all="ignore"):
+        changes = np.nan_to_num(values - starts.repeat(sizes), posinf=0, neginf=0)
+        return Numbers((starts + np.add.reduceat(changes, firsts) / sizes)[None])
 
 
 def _threshold(tries: int) -> float:
