@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mutua.core import limits
-from mutua.core.bits import bits_of, hashed
+from mutua.core.bits import bits_of, mixed
+from mutua.core.compiled import kernel
 from mutua.core.errors import InputError, listing
 from mutua.core.types import Array
 from mutua.tables.design.scores import identities
@@ -78,7 +79,19 @@ def row_by_row(rows: Rows) -> MemoryRows:
 
 def row_keys(rows: MemoryRows, names: Sequence[str], at: Array) -> Array:
     """A hash of what each row holds in some columns."""
-    return hashed([bits_of(identities(rows, name, at)) for name in names])
+    keys = np.zeros(len(at), np.uint64)
+    for name in names:
+        if rows.columns[name].lossless:
+            _mix_in(rows.block.codes(name), at, keys)
+        else:
+            keys = mixed(keys, bits_of(identities(rows, name, at)))
+    return keys
+
+
+@kernel
+def _mix_in(codes: Array, at: Array, keys: Array) -> None:
+    for i in range(len(at)):
+        keys[i] = mixed(keys[i], np.uint64(codes[np.uint64(at[i])]))
 
 
 def _are_ties(sizes: Array) -> Array:

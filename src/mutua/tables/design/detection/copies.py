@@ -26,10 +26,15 @@ def copied_columns(rows: MemoryRows, share: float) -> Names:
     columns = [c for c in both_ends(list(rows.columns.values())) if c.size > 1 and not _numbers_rows(c, size)]
     if len(columns) < _PARTS or any(column.distinct > most_distinct for column in columns):
         return ()
-    if sum(map(_log_coincidence, columns)) + math.log(size / share) > 0:  # there is no room for the rows to differ
+    coincidences = list(map(_log_coincidence, columns))
+    if sum(coincidences) + math.log(size / share) > 0:  # there is no room for the rows to differ
         return ()
     at = rows_for_pairs(size, share)
     names = [column.name for column in columns]
+    # A few columns mostly show that the rows all differ.
+    enough = np.searchsorted(-np.cumsum(coincidences), 2 * math.log(len(at))) + 1
+    if enough < len(names) and _count(row_keys(rows, names[:enough], at))[1] <= MOST_CATEGORIES:
+        return ()
     distinct, repeated = _count(row_keys(rows, names, at))
     if repeated <= MOST_CATEGORIES or len(at) - distinct < LEAST_REPEATED * share * len(at) ** 2 / size:
         return ()

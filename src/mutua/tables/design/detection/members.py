@@ -8,13 +8,14 @@ from mutua.core.types import Array
 from mutua.tables.design.detection.looks import LEAST_REPEATED, both_ends, is_code, rows_for_pairs
 from mutua.tables.design.detection.roughness import roughness
 from mutua.tables.design.layout import group_numbers
-from mutua.tables.design.scores import scores_of
+from mutua.tables.design.scores import identities, scores_of
 from mutua.tables.estimate.measurements import CLEARLY
 from mutua.tables.ingest.kinds import MOST_CATEGORIES, is_named_as_member
 from mutua.tables.store.columns import Column
 from mutua.tables.store.rows import MemoryRows
 
-_MOST_CANDIDATES = 8
+# Budgets: the columns that are tried, and the rows that show how one is rounded.
+_MOST_CANDIDATES, _ROUNDING_ROWS = 8, 2**14
 # Up to 20 values are an ordinary category, unless the column's name says otherwise and it has this many.
 _FEWEST_NAMED = 5
 # Over the number of values, how far a smooth relation may bend. That of unrelated members is 6 however many they are.
@@ -41,9 +42,10 @@ def find_members(rows: MemoryRows, share: float, time: str | None) -> Members | 
         for column in rows.columns.values()
         if _FEWEST_NAMED <= column.distinct <= most_distinct and column.name != time and _has_many_values(column)
     ]
+    candidates = sorted(both_ends(candidates, 2 * _MOST_CANDIDATES), key=_plausibility)[:_MOST_CANDIDATES]
+    candidates = [column for column in candidates if not (_is_measurement(column) and _is_rounded(rows, column))]
     if not candidates:
         return None
-    candidates = sorted(both_ends(candidates, 2 * _MOST_CANDIDATES), key=_plausibility)[:_MOST_CANDIDATES]
     at = rows_for_pairs(rows.size.stored, share)
     names = list(dict.fromkeys([column.name for column in candidates] + both_ends(list(rows.columns))))
     scores = np.array([scores_of(rows, name, at) for name in names])
@@ -67,10 +69,13 @@ def _is_measurement(column: Column) -> bool:
     return column.style in ("number", "duration") and not column.whole
 
 
-def _is_rounded(column: Column) -> bool:
-    """So coarsely that its values are mostly one step apart, and unrelated rows must share them."""
-    steps = np.diff(column.lows)
-    return column.lossless and bool(np.isclose(steps, np.median(steps)).mean() > 1 / 3)
+def _is_rounded(rows: MemoryRows, column: Column) -> bool:
+    """So coarsely that unrelated rows must share values: those that repeat are often just one step from the next."""
+    distinct, counts = np.unique(identities(rows, column.name, slice(_ROUNDING_ROWS)), return_counts=True)
+    with np.errstate(invalid="ignore"):
+        steps = np.diff(distinct)[counts[:-1] > 1]
+    steps = np.log(steps[np.isfinite(steps)]).round(3)
+    return bool(np.unique(steps, return_counts=True)[1].max(initial=0) > 1 + len(steps) / 3)
 
 
 def _plausibility(column: Column) -> tuple[bool, bool, bool, int]:
@@ -102,7 +107,7 @@ def _tried(rows: MemoryRows, column: Column, at: Array, names: list[str], scores
     alike.reshape(-1, 2)[[own, *np.flatnonzero(spellings)]] = False
     likeness = np.where(alike, np.maximum(1 - within, 0.0), 0.0).reshape(-1, 2).max(axis=1)
     # One column that differs from name to name is only related to the names. An exact measurement is a second.
-    likeness[own] = measured and not _is_rounded(column)
+    likeness[own] = measured
     second, first = np.sort(likeness)[-2:] if len(likeness) > 1 else (0.0, 0.0)
     if not second or _runs_on(groups, lines[alike], means[alike]):
         return None

@@ -52,10 +52,10 @@ def are_stretches(rows: MemoryRows, members: Members) -> bool:
     """Whether some groups are only the days, or the states, of one series: each run of rows resembles the next."""
     name = members.name
     firsts = np.flatnonzero(np.diff(identities(rows, name, slice(None)), prepend=np.nan))
-    interleaved = len(firsts) > rows.size.stored / 2
-    if interleaved and (is_named_as_member(name) or members.constants - {name}):  # a panel, in order of time
-        return False
     others = [other for other in rows.columns if other != name or rows.columns[name].style == "date"]
+    if len(firsts) > rows.size.stored / 2:  # the groups take turns
+        is_panel = is_named_as_member(name) or bool(members.constants - {name})
+        return not is_panel and _is_series(rows, None)
     parts: Parts = [((other,), _per_run(rows, other, firsts)) for other in both_ends(others)]
     return _is_series(MemoryRows.of(parts, NO_WEIGHTS, False, rows.levels()), None)
 
