@@ -127,11 +127,54 @@ def test_threads_and_streams_change_no_answer(r, tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "HELD_BYTES", 0)
     monkeypatch.setattr(parquet, "BATCH_BYTES", 20_000)
     frame.to_parquet(tmp_path / "long.parquet")
+    streamed = mutua.read(tmp_path / "long.parquet")
+    assert streamed.rows.streamed
+    assert lag_report(streamed, "y", 12) == expected
     mutua.set_threads(1)
     try:
-        assert lag_report(tmp_path / "long.parquet", "y", 12) == expected
+        assert lag_report(frame, "y", 12) == expected
     finally:
         mutua.set_threads(None)
+
+
+def saved(frame, folder, form):
+    frame.to_csv(folder / "saved.csv", index=False, date_format=form)
+    return folder / "saved.csv"
+
+
+AS_PEOPLE_HAVE_IT = {
+    "dates as text": lambda frame, _: frame.astype({"date": str}),
+    "a dated index": lambda frame, _: frame.set_index("date"),
+    "numbered periods": lambda frame, _: frame.assign(date=frame.index),
+    "dates as numbers": lambda frame, folder: saved(frame, folder, "%Y%m%d"),
+    "month first": lambda frame, folder: saved(frame, folder, "%m/%d/%Y"),
+    "day first": lambda frame, folder: saved(frame, folder, "%d/%m/%Y"),
+    "working days": lambda frame, _: frame.assign(date=pd.bdate_range("2020-01-01", periods=400)[::-1]),
+    "a row twice": lambda frame, _: pd.concat([frame, frame[:1]]),
+    "every row twice": lambda frame, _: pd.concat([frame, frame]),
+    "copies with no dates": lambda frame, _: frame.drop(columns="date").loc[np.arange(400).repeat(3)],
+    "another date first": lambda frame, _: frame.assign(due=np.random.default_rng(0).permutation(frame["date"])).iloc[
+        :, ::-1
+    ],
+}
+
+
+@pytest.mark.parametrize("name", AS_PEOPLE_HAVE_IT)
+def test_a_table_with_its_newest_rows_first(r, tmp_path, name):
+    frame = driven(r, 400, 13, memory=0).assign(z=r.random(400), date=pd.date_range("1990", periods=400, freq="MS"))
+    best = lag_report(AS_PEOPLE_HAVE_IT[name](frame[::-1], tmp_path), "y", 14).rows[0]
+    assert (best.variable, best.lag) == ("x", 13)
+    assert best.low <= transfer_of(0) <= best.high
+
+
+def test_a_column_that_only_repeats_the_target_adds_nothing(r):
+    """The target's last value sets the size of its next, which no regression on it can show."""
+    y = r.normal(size=10_000)
+    for t in range(1, len(y)):
+        y[t] *= math.sqrt(0.2 + 0.6 * y[t - 1] ** 2)
+    (row,) = lag_report({"size": np.abs(y), "y": y}, "y", [1, 2]).rows
+    assert row.transfer_low == 0
+    assert row.transfer < 0.03
 
 
 def test_the_gas_furnace_peaks_at_lag_five(shared):

@@ -73,6 +73,7 @@ def test_every_question_allows_for_members(visits, groups):
     assert mutua.information_matrix(table, ["height", "age", "ill"]).excess[0, 1:].max() < 0.15
     arcs = [{row.parent, row.child} for row in mutua.relationship_report(table).rows]
     assert [arc for arc in arcs if "patient" not in arc and arc != {"marker", "ill"}] == []
+    assert {"patient", "height"} in arcs
 
 
 def test_independent_takes_the_rows_at_their_word(visits):
@@ -84,6 +85,7 @@ def test_independent_takes_the_rows_at_their_word(visits):
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.Table.from_pandas])
 def test_a_pair_from_a_frame_sees_the_members(r, convert):
     frame = pd.DataFrame(panel(r, [30] * 50, (0.9, 0.9))).rename(columns={"member": "school"})
+    frame = pd.concat([pd.DataFrame(r.integers(0, 500, (1500, 6))).add_prefix("score"), frame], axis=1)
     expected = mutual_information("x", "y", source=Table(frame))
     assert mutual_information("x", "y", source=convert(frame.assign(tags=[[1]] * 1500))) == expected
     assert "'school'" in expected.notes[0]
@@ -103,6 +105,7 @@ def test_scikit_learn_takes_groups_or_finds_them(visits):
     assert MutualInformationSelector().fit(X.to_numpy(), y, list(visits["patient"])).order_.tolist() == [1]
     height, marker = mutual_info_classif(X, y)
     assert height < 0.1 < marker
+    assert mutual_info_classif(X, y, independent=True)[0] > 0.6
 
 
 def test_groups_and_times_may_be_arrays_or_several_columns(visits):
@@ -125,11 +128,79 @@ def test_shuffled_rows_are_put_in_order_by_their_dates(r):
         assert "try the changes" in found.notes[0]
 
 
-def test_the_days_of_a_series_are_not_unrelated_members(r):
-    hours = {name: wander(r, 4800, 1) / 20 + r.normal(size=4800) for name in "xy"}
-    table = Table(hours | {"day": [f"d{hour // 24}" for hour in r.permutation(200).repeat(24) * 24]})
-    assert mutual_information("x", "y", source=table).low == 0
-    assert "time series" in target_report(table, "y").notes[0]
+def noisy_walks(r, day=None):
+    frame = pd.DataFrame({name: wander(r, 4800, 1) / 20 + r.normal(size=4800) for name in "xy"})
+    return frame if day is None else frame.assign(batch=np.repeat(day, 24))
+
+
+def shops(r, count=8, days=100, shared=False):
+    """A panel in order of date. Either each shop has its own level and drift, or they all have one drift."""
+
+    def column():
+        if shared:
+            return wander(r, days, 0.97).repeat(count) + r.normal(size=count * days) / 2
+        return np.column_stack([2 * r.normal() + wander(r, days, 0.95) for _ in range(count)]).ravel()
+
+    dates = pd.date_range("2020-01-01", periods=days).repeat(count)
+    return pd.DataFrame({"date": dates, "shop": [f"s{i}" for i in range(count)] * days, "x": column(), "y": column()})
+
+
+def orders(r, sizes):
+    customer = np.arange(len(sizes)).repeat(sizes)
+    x, y = r.normal(size=(2, len(sizes)))[:, customer]
+    return pd.DataFrame({"customer": customer, "x": x, "y": y > 0, "amount": r.random(len(x))})
+
+
+def growing(r):
+    walks = {name: (r.normal(size=300) + 0.5).cumsum() for name in "xy"}
+    return pd.DataFrame(walks | {"date": pd.date_range("2020-01-01", periods=300)})
+
+
+UNRELATED = {
+    "walks under noise": noisy_walks,
+    "with their days numbered": lambda r: noisy_walks(r, np.arange(200)),
+    "with their days named": lambda r: noisy_walks(r, r.permutation(200).astype(str)),
+    "with days and a declared time": lambda r: Table(noisy_walks(r, np.arange(200)), time=np.arange(4800)),
+    "a few shops": shops,
+    "a few shops, shuffled, with dates as text": lambda r: (
+        shops(r).astype({"date": str}).sample(frac=1, random_state=0)
+    ),
+    "shops that share their weather": lambda r: shops(r, 20, 200, shared=True),
+    "steady growth": growing,
+    "growth with a dated index": lambda r: growing(r).set_index("date"),
+    "groups that are not the cause": lambda r: Table(growing(r), groups=r.integers(0, 4, 300)),
+    "one huge customer": lambda r: orders(r, [600] + [2] * 199),
+    "customers who are sometimes not named": lambda r: orders(r, [8] * 200).assign(
+        customer=lambda frame: frame["customer"].where(r.random(1600) > 0.1)
+    ),
+}
+
+
+@pytest.mark.parametrize("name", UNRELATED)
+def test_unrelated_columns_are_seldom_real(name):
+    found = [mutual_information("x", "y", source=UNRELATED[name](np.random.default_rng(seed))) for seed in range(20)]
+    assert sum(each.low > 0 for each in found) <= 2
+
+
+def test_sides_that_share_a_column_keep_their_protection(visits, r):
+    table = Table(visits.assign(coin=r.integers(0, 2, 2000)), groups="patient")
+    found = mutual_information(["height", "coin"], ["ill", "coin"], source=table)
+    assert found.low <= 1 <= found.high
+
+
+def test_sorting_by_a_measurement_keeps_its_waves(r):
+    x = np.sort(r.normal(size=3000))
+    table = Table(
+        {"x": x, "z": np.cos(8 * x) + r.normal(size=3000) / 10, "y": np.sin(8 * x) + r.normal(size=3000) / 10}
+    )
+    assert target_report(table, "y").independent_rows == 3000
+
+
+@pytest.mark.parametrize("name", ["LIPID", "people_in_household"])
+def test_a_name_that_only_ends_like_a_members_is_a_predictor(r, name):
+    size = r.integers(1, 8, 3000)
+    table = {name: size, "rooms": size + r.normal(size=3000), "y": size + r.normal(size=3000)}
+    assert mutua.select(table, "y").variables == (name,)
 
 
 @pytest.mark.parametrize("sample", [10**6, 1000], ids=["whole", "sampled"])

@@ -128,9 +128,7 @@ def read(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> Source
         raise InputError(f"The option {unknown[0]!r} does not apply to {file.name}. {takes}")
     design = {name: chosen.pop(name) for name in _DESIGN_OPTIONS if name in chosen}
     source = reader(file, **chosen).replaced(origin=file.resolve())
-    if design:
-        as_table(source).declare(**design)
-    return source
+    return as_table(source).declaring(**design) if design else source
 
 
 def _read_network(path: Path, encoding: str | None = None, memory_limit: float = limits.NETWORK_MEMORY) -> Source:
@@ -153,9 +151,10 @@ def as_source(thing: SourceLike, needed: Iterable[object] = ()) -> Source:
         return read(thing)
     if (model := foreign_source(thing)) is not None:
         return model
-    from mutua.tables import Table, narrowed
+    from mutua.tables import Table, dated_index, narrowed, with_arrays_as_columns
 
-    return Table.borrowing(narrowed(thing, needed))
+    data, _, hidden = with_arrays_as_columns(narrowed(thing, needed), index=dated_index(thing))
+    return Table.borrowing(data).hiding(hidden)
 
 
 def source_of_samples(sides: Mapping[str, Any]) -> tuple[Source, list[Names]]:

@@ -34,6 +34,7 @@ def mutual_info_classif(
     copy: bool = True,
     random_state: Seed = None,
     n_jobs: int | None = None,
+    independent: bool = False,
 ) -> Array:
     """What each column of X tells about the classes y.
 
@@ -47,6 +48,8 @@ def mutual_info_classif(
         Which columns are categorical: all or none, a mask, or their positions. With "auto", each kind is inferred.
     n_neighbors, copy, random_state, n_jobs
         Accepted, as scikit-learn takes them. They have no effect.
+    independent
+        True if every sample is a fresh draw. Otherwise mutua looks for copies, groups and series, as in `Table`.
 
     Returns
     -------
@@ -59,7 +62,7 @@ def mutual_info_classif(
     >>> mutua.sklearn.mutual_info_classif(X, X[:, 0] > 0).round(1).tolist()
     [0.7, 0.0]
     """
-    return _scores(X, y, "categorical", discrete_features)
+    return _scores(X, y, "categorical", discrete_features, independent)
 
 
 def mutual_info_regression(
@@ -71,12 +74,13 @@ def mutual_info_regression(
     copy: bool = True,
     random_state: Seed = None,
     n_jobs: int | None = None,
+    independent: bool = False,
 ) -> Array:
     """What each column of X tells about the number y.
 
     Parameters
     ----------
-    X, y, discrete_features, n_neighbors, copy, random_state, n_jobs
+    X, y, discrete_features, n_neighbors, copy, random_state, n_jobs, independent
         As in `mutual_info_classif`.
 
     Returns
@@ -90,10 +94,10 @@ def mutual_info_regression(
     >>> mutua.sklearn.mutual_info_regression(X[:, :2], X[:, 0] + X[:, 2] / 2).round(1).tolist()
     [0.8, 0.0]
     """
-    return _scores(X, y, "numeric", discrete_features)
+    return _scores(X, y, "numeric", discrete_features, independent)
 
 
-def _scores(X: Any, y: Any, target_kind: Kind, discrete_features: Any) -> Array:
+def _scores(X: Any, y: Any, target_kind: Kind, discrete_features: Any, independent: bool) -> Array:
     X = X.tocsc() if sparse.issparse(X) else X if hasattr(X, "shape") else as_array(X, "X")
     if len(X.shape) != 2:
         raise InputError(f"X must have a row per sample and a column per feature, but its shape is {X.shape}.")
@@ -101,7 +105,7 @@ def _scores(X: Any, y: Any, target_kind: Kind, discrete_features: Any) -> Array:
     pieces = spans(X.shape[1], _DENSE_CELLS / max(X.shape[0], 1)) if sparse.issparse(X) else [slice(None)]
     scores = []
     for piece in pieces:
-        table = _table(X[:, piece] if sparse.issparse(X) else X, y, kinds[piece], target_kind)
+        table = _table(X[:, piece] if sparse.issparse(X) else X, y, kinds[piece], target_kind, None, independent)
         if table.has_gaps(_TARGET):
             raise InputError("y has missing values.")
         if target_kind == "categorical" and table.has_fractions(_TARGET):
@@ -124,7 +128,7 @@ def _kinds(discrete_features: Any, X: Any) -> list[Kind | None]:
     return ["categorical" if flag else "numeric" for flag in discrete]
 
 
-def _table(X: Any, y: Any, kinds: list[Kind | None], target_kind: Kind | None, groups: Any = None) -> Table:
+def _table(X: Any, y: Any, kinds: list[Kind | None], target_kind: Kind | None, groups: Any, independent: bool) -> Table:
     """The columns of X, named by their position, and y."""
     numbers = iter(range(X.shape[1]))
     parts: Parts = [([str(next(numbers)) for _ in names], raw) for names, raw in parts_of(X)]
@@ -137,8 +141,9 @@ def _table(X: Any, y: Any, kinds: list[Kind | None], target_kind: Kind | None, g
     }
     data = Prepared([*parts, ((_TARGET,), target)])
     if groups is None:
-        return Table.borrowing(data, kinds=declared)
-    return Table(data, kinds=declared, groups=groups if hasattr(groups, "shape") else as_array(groups, "groups"))  # type: ignore[arg-type]
+        return Table.borrowing(data, kinds=declared).declaring(independent=independent)
+    groups = groups if hasattr(groups, "shape") else as_array(groups, "groups")
+    return Table(data, kinds=declared, groups=groups, independent=independent)  # type: ignore[arg-type]
 
 
 class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -148,7 +153,7 @@ class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[m
     ----------
     k
         How many to keep. Without it, the selector stops when nothing adds more than chance would.
-    discrete_features
+    discrete_features, independent
         As in `mutual_info_classif`.
 
     Attributes
@@ -165,9 +170,12 @@ class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[m
     (200, 2)
     """
 
-    def __init__(self, k: int | None = None, *, discrete_features: Discrete = "auto") -> None:
+    def __init__(
+        self, k: int | None = None, *, discrete_features: Discrete = "auto", independent: bool = False
+    ) -> None:
         self.k = k
         self.discrete_features = discrete_features
+        self.independent = independent
 
     def fit(self, X: Features, y: Vector, groups: Vector | None = None) -> Self:
         """Pick the columns.
@@ -194,7 +202,7 @@ class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[m
             validate_data(self, X, y, skip_check_array=True)
         else:
             X, y = validate_data(self, X, y, accept_sparse="csc", ensure_all_finite="allow-nan", ensure_min_samples=2)
-        table = _table(X, y, _kinds(self.discrete_features, X), None, groups)
+        table = _table(X, y, _kinds(self.discrete_features, X), None, groups, self.independent)
         rows = select(table, _TARGET, self.k, unit="nats").rows
         self.order_ = np.array([int(row.variable) for row in rows], np.int64)
         self.gains_ = np.array([row.gain for row in rows])

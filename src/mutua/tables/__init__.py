@@ -1,6 +1,13 @@
 """Tables of data as a source. The rest of mutua uses only the names that are listed here."""
 
-from mutua.tables.ingest.frames import check_width, parts_of, sample_columns, unique_names
+from mutua.tables.ingest.frames import (
+    check_width,
+    dated_index,
+    parts_of,
+    sample_columns,
+    unique_names,
+    with_arrays_as_columns,
+)
 from mutua.tables.ingest.kinds import MOST_CATEGORIES, checked_kinds
 from mutua.tables.ingest.narrowing import narrowed
 from mutua.tables.ingest.raw import Labels, Numbers, Parts, Prepared, Raw
@@ -25,10 +32,12 @@ __all__ = [
     "Table",
     "check_width",
     "checked_kinds",
+    "dated_index",
     "labels_of_polars",
     "narrowed",
     "parts_of",
     "raw_column",
     "sample_columns",
     "unique_names",
+    "with_arrays_as_columns",
 ]

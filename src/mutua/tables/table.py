@@ -16,7 +16,7 @@ from mutua.core.source import Profiles, Source
 from mutua.core.types import Array, Kind, NameOrNames, Names, TableData, Vector
 from mutua.tables.count.keys import Key, count_cells
 from mutua.tables.design import Declared, Design, design_of
-from mutua.tables.ingest.frames import is_dask, parts_of, with_arrays_as_columns
+from mutua.tables.ingest.frames import dated_index, is_dask, parts_of, with_arrays_as_columns
 from mutua.tables.ingest.kinds import checked_kinds
 from mutua.tables.ingest.raw import Parts, Prepared
 from mutua.tables.ingest.series import is_missing
@@ -84,12 +84,14 @@ class Table(Source):
         time: str | Vector | None = None,
         independent: bool = False,
     ) -> None:
-        data, (groups, time), hidden = with_arrays_as_columns(data, groups=groups, time=time)
+        data, (groups, time, _), hidden = with_arrays_as_columns(
+            data, groups=groups, time=time, index=dated_index(data)
+        )
         self._load(data, weights, counts, kinds)
-        self.variables = tuple(name for name in self.variables if name not in hidden)
+        self.variables = self.hiding(hidden).variables
         if isinstance(self.rows, MemoryRows):  # a source never changes, even if the caller's arrays do
             self.rows.block.values = {name: values.copy() for name, values in self.rows.block.values.items()}
-        self.declare(groups, time, independent)
+        self._declare(groups, time, independent)
 
     @classmethod
     def borrowing(
@@ -127,8 +129,17 @@ class Table(Source):
         kinds = checked_kinds(kinds, [name for names, _ in parts for name in names] if kinds else (), self.label)
         return MemoryRows.of(parts, weights / weights.max() if survey else weights, survey, kinds)
 
-    def declare(self, groups: Any = None, time: Any = None, independent: Any = False) -> None:
-        """Say how the rows were drawn. It is part of building the table, so it comes before any question."""
+    def hiding(self, names: Sequence[str]) -> Self:
+        """Without some columns among its variables. They still show how its rows were drawn."""
+        return self.replaced(variables=tuple(name for name in self.variables if name not in names)) if names else self
+
+    def declaring(self, groups: Any = None, time: Any = None, independent: Any = False) -> Self:
+        """A copy that is told how its rows were drawn."""
+        table = self.replaced()
+        table._declare(groups, time, independent)
+        return table
+
+    def _declare(self, groups: Any, time: Any, independent: Any) -> None:
         self.declared = Declared.of(self.rows, self.label, groups, time, independent)
         if self.declared.time and not self.rows.streamed:  # times that repeat are refused at once
             self.design = design_of(self.rows, self.declared)

@@ -136,6 +136,8 @@ class Interpreter:
         if len(formats) > 1 and self.day_first is not None:
             formats = [form for form in formats if form.startswith("%d") == self.day_first]
         if len(formats) > 1 and "." not in texts[0][:6]:  # with dots, the day comes first unless it cannot
+            # Monthly data keeps to one day of the month.
+            formats.sort(key=lambda form: spellings.dates(texts, form).cast(pl.Datetime).dt.day().n_unique() > 1)
             first, second = (spellings.dates(texts, form).rank("dense") for form in formats)
             if not first.equals(second):
                 raise InputError(

@@ -6,12 +6,14 @@ from mutua.tables.design.detection import structure_of
 from mutua.tables.design.estimates import Estimates, entropy_reach
 from mutua.tables.design.independent import Design, Question, needs_plain_counts
 from mutua.tables.design.likeness import Likeness
-from mutua.tables.design.scores import identities
+from mutua.tables.design.scores import values_or_codes
 from mutua.tables.design.significance import is_real
 from mutua.tables.design.timeline import LaggedDesigns, Timeline
+from mutua.tables.design.times import DAY, has_dates
 from mutua.tables.store.rows import Rows
 
 __all__ = [
+    "DAY",
     "Declared",
     "Dependent",
     "Design",
@@ -22,9 +24,10 @@ __all__ = [
     "Timeline",
     "design_of",
     "entropy_reach",
-    "identities",
+    "has_dates",
     "is_real",
     "needs_plain_counts",
+    "values_or_codes",
 ]
 
 
@@ -34,5 +37,8 @@ def design_of(rows: Rows, declared: Declared) -> Design:
         return Design(rows, structure)
     design = Dependent.of(rows, structure)
     if declared.time:
-        design.layout.check_times(design.held, structure)
+        # Groups that were only found excuse no repeats.
+        design.arrangements[0 if declared.groups else -1].layout.check_times(
+            design.held, declared.time, declared.groups
+        )
     return design

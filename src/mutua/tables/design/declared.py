@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from mutua.core.errors import InputError, find
 from mutua.core.types import Names
+from mutua.tables.design.times import has_dates
 from mutua.tables.store.columns import Column
 from mutua.tables.store.rows import Rows
 
@@ -21,7 +24,7 @@ class Declared:
     @classmethod
     def of(cls, rows: Rows, label: str, groups: Any, time: Any, independent: Any) -> "Declared":
         """With the names as the table spells them."""
-        if independent not in (True, False):
+        if not isinstance(independent, bool | np.bool_):
             raise InputError(f"independent is True or False, not {independent!r}.")
         if independent and (groups is not None or time is not None):
             raise InputError("Rows that are independent have no groups and no time. Give one or the other.")
@@ -47,9 +50,9 @@ class Declared:
 def _check_time(column: Column, groups: Names, counts: bool) -> None:
     if column.name in groups:
         raise InputError(f"{column.name!r} cannot be both the time and the groups.")
-    if column.style == "text":
+    if column.style == "text" and not has_dates(column):
         example = f", such as {column.texts[0][:40]!r}" if column.texts else ""
-        raise InputError(f"The time {column.name!r} must hold dates or numbers, but it holds text{example}.")
+        raise InputError(f"The time {column.name!r} must hold dates or numbers. Convert its text{example}.")
     if column.missing:
         raise InputError(f"The time {column.name!r} is missing in some rows. Fill it in, or drop them.")
     if counts:

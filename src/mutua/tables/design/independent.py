@@ -37,22 +37,26 @@ class Design:
 
     def measurements(self, rows: Rows, question: Question) -> Measurements:
         """`rows` are the design's own, perhaps recoded."""
-        found = run(plan(rows, *question))
-        if needs_plain_counts(rows, found).any():
-            found = weighted.corrected(found, run(plan(rows.unweighted(), *question)))
-        return found
+        return measured(rows, question)
 
     def with_spread(self, question: Question, found: Measurements) -> Measurements:
         """With all the sampling variance that an interval needs. Estimates and tests do without it."""
         return found
 
-    def touches(self, xs: Sequence[Names], y: Names, given: Names = ()) -> Array:
+    def is_dependent(self, xs: Sequence[Names], y: Names, given: Names = ()) -> Array:
         """For which of the xs the rows are not independent."""
         return np.zeros(len(xs), np.bool_)
 
     def effect_on_mean(self, names: Names) -> float:
         """The design effect for an average over some columns, such as their entropy."""
         return 1.0
+
+
+def measured(rows: Rows, question: Question) -> Measurements:
+    found = run(plan(rows, *question))
+    if needs_plain_counts(rows, found).any():
+        found = weighted.corrected(found, run(plan(rows.unweighted(), *question)))
+    return found
 
 
 def needs_plain_counts(rows: Rows, found: Measurements) -> Array:

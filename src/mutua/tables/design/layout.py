@@ -9,9 +9,10 @@ from mutua.core import limits
 from mutua.core.bits import bits_of, mixed
 from mutua.core.compiled import kernel
 from mutua.core.errors import InputError, listing
-from mutua.core.types import Array
-from mutua.tables.design.scores import identities
+from mutua.core.types import Array, Names
+from mutua.tables.design.scores import values_or_codes
 from mutua.tables.design.structure import Structure
+from mutua.tables.design.times import times_of
 from mutua.tables.ingest.kinds import MOST_CATEGORIES
 from mutua.tables.store.rows import MemoryRows, Rows
 
@@ -21,7 +22,7 @@ _TIE = 10
 
 class Layout(NamedTuple):
     order: Array
-    """The positions of the rows, without copies: group by group, and in order of time within each."""
+    """The positions of the rows that have a place: group by group, and in order of time within each."""
     sizes: Array
     """Of the groups. Rows that are in no groups are in one."""
 
@@ -29,29 +30,30 @@ class Layout(NamedTuple):
     def of(cls, rows: MemoryRows, structure: Structure) -> "Layout":
         order = originals(rows, structure.copies) if structure.copies else np.arange(rows.size.stored)
         if structure.time:
-            order = order[np.argsort(identities(rows, structure.time, order), kind="stable")]
+            times = times_of(rows, structure.time, order)
+            order = order[np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times)) or None]]
         if not structure.groups:
             return cls(order, np.array([len(order)]))
+        # A few rows with no member's name may be those of any member. Where most have none, they are on their own.
+        nameless = np.any([np.isnan(values_or_codes(rows, name, order)) for name in structure.groups], axis=0)
+        if not structure.measured and nameless.mean() < 1 / 2:
+            order = order[~nameless]
         groups = group_numbers(rows, structure.groups, order, structure.measured)
         return cls(order[np.argsort(groups, kind="stable")], np.bincount(groups))
 
-    def repeated_times(self, rows: MemoryRows, time: str) -> Array:
-        """Those that two rows of one group share."""
-        times = identities(rows, time, self.order)
-        return np.asarray(times[1:][(np.diff(times) == 0) & (np.diff(self.groups) == 0)])
-
-    def check_times(self, rows: MemoryRows, structure: Structure) -> None:
-        assert structure.time
-        repeated = self.repeated_times(rows, structure.time)
-        if not len(repeated):
+    def check_times(self, rows: MemoryRows, time: str, groups: Names) -> None:
+        repeated = (np.diff(times_of(rows, time, self.order)) == 0) & (np.diff(self.groups) == 0)
+        if not repeated.any():
             return
-        cause = f"The time {structure.time!r} repeats"
-        when = rows.columns[structure.time].show(repeated[0])
-        if structure.groups:
-            raise InputError(f"{cause} within a group of {listing(structure.groups)}: several rows have {when}.")
+        column, value = rows.columns[time], values_or_codes(rows, time, self.order[1:][repeated])[0]
+        when = column.texts[int(value)] if column.style == "text" else column.show(value)
+        if groups:
+            raise InputError(
+                f"The time {time!r} repeats within a group of {listing(groups)}: several rows have {when}."
+            )
         raise InputError(
-            f"{cause}: several rows have {when}. If they belong to different series, give groups too. "
-            "If the rows are in order already, leave time out."
+            f"The time {time!r} repeats: several rows have {when}. If they belong to different series, give groups "
+            "too. If the rows are in order already, leave time out."
         )
 
     @property
@@ -84,7 +86,7 @@ def row_keys(rows: MemoryRows, names: Sequence[str], at: Array) -> Array:
         if rows.columns[name].lossless:
             _mix_in(rows.block.codes(name), at, keys)
         else:
-            keys = mixed(keys, bits_of(identities(rows, name, at)))
+            keys = mixed(keys, bits_of(values_or_codes(rows, name, at)))
     return keys
 
 
@@ -115,7 +117,7 @@ def group_numbers(rows: MemoryRows, names: Sequence[str], at: Array, measured: b
     """Groups are numbered in the order of their values. A row with a gap, or a tied measurement, is on its own."""
     numbers, alone = np.zeros(len(at), np.int64), np.zeros(len(at), np.bool_)
     for name in names:
-        values = identities(rows, name, at)
+        values = values_or_codes(rows, name, at)
         distinct, places = np.unique(values, return_inverse=True)
         numbers = np.unique(numbers * len(distinct) + places, return_inverse=True)[1] if numbers.any() else places
         alone |= np.isnan(values)

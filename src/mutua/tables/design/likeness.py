@@ -45,6 +45,10 @@ class Likeness(NamedTuple):
         return cls(np.zeros(()), np.zeros(len(LAGS) - 1))
 
     @classmethod
+    def stacked(cls, each: list["Likeness"]) -> "Likeness":
+        return cls(*map(np.array, zip(*each)))
+
+    @classmethod
     def joint(cls, each: list["Likeness"]) -> "Likeness":
         """Of columns taken together."""
         return each[0] if len(each) == 1 else cls(*(np.max(lines, axis=0) for lines in zip(*each)))

@@ -30,7 +30,7 @@ def scores_of(rows: MemoryRows, name: str, at: Array) -> Array:
     return scores
 
 
-def identities(rows: MemoryRows, name: str, at: Array | slice) -> Array:
+def values_or_codes(rows: MemoryRows, name: str, at: Array | slice) -> Array:
     """A column's numbers, or the codes of its labels. NaN is a gap."""
     column = rows.columns[name]
     if column.numeric:

@@ -18,6 +18,7 @@ LEFT_OVER = 1 / 2
 _NEIGHBOURS = LEFT_OVER / (2 + LEFT_OVER)
 # A series is thinned no further than this, or slow links, such as those of the seasons, would be lost.
 _FEWEST_ROWS = 150
+_FEWEST_GROUPED, _MOSTLY_BETWEEN = 120, 1 / 2
 _GROUP_DRAWS, _SERIES_DRAWS, SURROGATES = 8, 4, 16
 _FEWEST_BATCHES, _MOST_BATCHES = 4, 10
 # A stride has this fraction, which keeps it out of step with the hours of a day or the days of a week.
@@ -29,7 +30,7 @@ _STRETCHES = 1.1, 1.4
 class Thinning(NamedTuple):
     stride: int
     """A draw takes about one row in this many from each series."""
-    most: int
+    per_group: int
     """And no more than this from a group."""
 
     @classmethod
@@ -39,6 +40,8 @@ class Thinning(NamedTuple):
         strides = LAGS[np.minimum((shared.serial <= _NEIGHBOURS).argmax(axis=1), longest)]
         largest = layout.sizes.max()
         allowed = 1 + LEFT_OVER / np.maximum(shared.between, LEFT_OVER / largest)
+        # A few groups give more rows each, unless the pair is so nearly constant in them that it would only name them.
+        allowed = np.maximum(allowed, (shared.between < _MOSTLY_BETWEEN) * _FEWEST_GROUPED / len(layout.sizes))
         most = np.where(allowed >= largest, largest, LAGS[np.searchsorted(LAGS, allowed, "right") - 1])
         return list(map(cls, strides.tolist(), most.tolist()))
 
@@ -49,20 +52,20 @@ class Thinning(NamedTuple):
     def kept(self, layout: Layout) -> Array:
         """How many rows of each group are in a draw."""
         stride = self.stride + _GOLDEN * (self.stride > 1)
-        return np.clip((layout.sizes / stride).round().astype(np.int64), 1, self.most)
+        return np.clip((layout.sizes / stride).round().astype(np.int64), 1, self.per_group)
 
     def effects(self, layout: Layout, shared: Likeness) -> tuple[Array, Array]:
         """What groups, and what order, add to a draw's design effect for each pair."""
         kept = self.kept(layout)
         lags_per_band = np.diff((LAGS - 1) // self.stride)
-        return shared.between * (kept @ kept / kept.sum() - 1), 2 * shared.serial @ lags_per_band * (self.most > 1)
+        return shared.between * (kept @ kept / kept.sum() - 1), 2 * shared.serial @ lags_per_band * (self.per_group > 1)
 
     def draws(self, layout: Layout) -> list[Array]:
         """Places in the layout's order. Each draw's are evenly spaced in each group, and a little after the last's."""
         kept = self.kept(layout)
         if kept.sum() == len(layout.order):
             return [np.arange(len(layout.order))]
-        count = _SERIES_DRAWS if self.most == layout.sizes.max() else _GROUP_DRAWS
+        count = _SERIES_DRAWS if self.per_group == layout.sizes.max() else _GROUP_DRAWS
         groups = np.arange(len(kept)).repeat(kept)
         ranks = np.arange(len(groups)) - (np.cumsum(kept) - kept)[groups]
         starts, steps, phases = layout.starts[groups], (layout.sizes / kept)[groups], groups * _GOLDEN
@@ -83,7 +86,7 @@ def surrogates(draws: list[Array], rows: int) -> Iterator[tuple[Array, Array]]:
 
 
 def batches(layout: Layout, places: Array) -> list[Array]:
-    """A draw in separate parts: of whole groups where there are enough, or else of stretches. None if it is small."""
+    """A draw in separate parts: of whole groups where there are enough, or else of stretches. Empty if it is small."""
     count = min(_MOST_BATCHES, len(places) // _FEWEST_ROWS)
     if count < _FEWEST_BATCHES:
         return []

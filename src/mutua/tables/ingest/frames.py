@@ -43,6 +43,12 @@ def unique_names(names: Iterable[object]) -> list[str]:
     return texts
 
 
+def dated_index(data: Any) -> Any:
+    """A pandas frame's index, if it holds dates; or else None."""
+    dated = is_frame(data) and library_of(data) == "pandas" and data.index.dtype.kind == "M"
+    return data.index.to_series() if dated else None
+
+
 def with_arrays_as_columns(data: Any, **options: Any) -> tuple[Any, list[Any], list[str]]:
     """For options that take names or an array: the data with each array as a column, the options, and the new names."""
     arrays = {option: given for option, given in options.items() if _is_array(given)}

@@ -19,13 +19,20 @@ Level = Literal["categorical", "ordinal", "numeric"]
 """A level of measurement. Users see an ordinal column as categorical: it is a few numbers, such as a rating."""
 
 
-_MEMBER_WORDS = "id|member|subject|patient|participant|person|respondent|customer|user|client|household"
-_MEMBER_NAME = re.compile(rf"(?:^|[\W_])(?:{_MEMBER_WORDS})(?:[\W_]?(?:id|no|nr|number|code|name))?$", re.IGNORECASE)
+_MEMBER_WORDS = "member|subject|patient|participant|person|respondent|customer|user|client|household"
+_MEMBER_NAME = re.compile(rf"(?i:({_MEMBER_WORDS})[\W_]?(id|no|nr|number|code|name)?|(.*[\W_])?id)|.*[a-z](Id|ID)")
+_TIME_NAME = re.compile(r"(^|[\W_])(date|time|timestamp|period|year|quarter|month|week|day|t)$", re.IGNORECASE)
+# A frame keeps its dates as text unless told. Only this spelling leaves no doubt.
+ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?)?")
+
+
+def is_named_as_time(name: str) -> bool:
+    return bool(_TIME_NAME.search(name))
 
 
 def is_named_as_member(name: str) -> bool:
     """Such as "patient", "store_id" or "CustomerNo"."""
-    return bool(_MEMBER_NAME.search(name)) or name.endswith(("Id", "ID"))
+    return bool(_MEMBER_NAME.fullmatch(name))
 
 
 def level_of(style: Style, distinct: int, rows: float, declared: Level | None) -> Level:

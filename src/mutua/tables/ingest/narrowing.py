@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mutua.core.errors import InputError
 from mutua.tables.ingest.frames import is_dask, is_frame
-from mutua.tables.ingest.kinds import MOST_CATEGORIES, is_named_as_member
+from mutua.tables.ingest.kinds import ISO_DATE, MOST_CATEGORIES, is_named_as_member, is_named_as_time
 from mutua.tables.ingest.raw import Labels
 from mutua.tables.ingest.series import library_of, raw_column
 
@@ -25,35 +26,49 @@ def narrowed(data: Any, needed: Iterable[Any]) -> Any:
     if not all(type(name) is str and columns[name] == 1 for name in names):
         return data
     others = [name for name, count in columns.items() if type(name) is str and count == 1 and name not in names]
-    if others:
-        head = data[names + _looked_at(others)].head(_LOOK_ROWS, npartitions=1) if is_dask(data) else data
-        names += _witnesses(head, names, _looked_at(others))
+    others = sorted(others, key=lambda name: not is_named_as_member(name))[:_MOST_LOOKS]
     names = list(dict.fromkeys(names))
-    return data[names] if is_dask(data) else {name: data[name] for name in names}
+    if is_dask(data):
+        first = data[names + others].partitions[0].compute() if others else data
+        return data[names + _design_columns(first, names, others)]
+    kept = {name: data[name] for name in names}
+    for name in _design_columns(data, names, others):
+        with suppress(InputError):  # a column that nobody asked about must not stop the answer
+            kept[name] = raw_column(data[name], name)
+    return kept
 
 
-def _looked_at(others: list[str]) -> list[str]:
-    return sorted(others, key=lambda name: not is_named_as_member(name))[:_MOST_LOOKS]
+class _Look(NamedTuple):
+    """At some of a column's rows."""
+
+    distinct: int
+    fractions: bool
+    dates: bool
 
 
-def _witnesses(data: Any, needed: list[str], others: list[str]) -> list[str]:
-    """Columns that may name members or times. Measurements show copies, where the needed columns could not."""
-    kinds = {name: _kind(data[name], name) for name in others}
-    kept = [name for name, kind in kinds.items() if kind == "key"]
-    if any(kind == "measurement" for kind in kinds.values()) and not any(_kind(data[name], name) for name in needed):
-        kept += [name for name, kind in kinds.items() if kind == "measurement"]
-    return kept[:_MOST_KEPT]
+def _design_columns(data: Any, needed: list[str], others: list[str]) -> list[str]:
+    """Those that may name members or times, the likeliest first."""
+    looks = {name: look for name in others if (look := _look(data[name], name))}
+    # Labels with few values only matter in a panel.
+    fewest = 2 if any(look.dates for look in looks.values()) else MOST_CATEGORIES + 1
+    keys = [name for name, look in looks.items() if look.distinct >= fewest and not look.fractions]
+    keys.sort(key=lambda name: (not looks[name].dates, looks[name].distinct <= MOST_CATEGORIES, looks[name].distinct))
+    kept = [name for name in looks if is_named_as_member(name)] + keys
+    # Measurements show copies, where the needed columns are too coarse to.
+    measurements = [name for name, look in looks.items() if look.distinct > MOST_CATEGORIES and look.fractions]
+    own = (_look(data[name], name) for name in needed)
+    if measurements and not any(look and look.distinct > MOST_CATEGORIES for look in own):
+        kept += measurements
+    return list(dict.fromkeys(kept))[:_MOST_KEPT]
 
 
-def _kind(column: Any, name: str) -> str | None:
-    """None for a column that has few values, or that cannot be read."""
+def _look(column: Any, name: str) -> _Look | None:
     try:
         raw = raw_column(column[:: len(column) // _LOOK_ROWS | 1], name)
     except InputError:
         return None
-    if is_named_as_member(name):
-        return "key"
-    values = raw.codes if isinstance(raw, Labels) else raw.values[0]
-    if len(np.unique(values)) <= MOST_CATEGORIES:
-        return None
-    return "measurement" if (values % 1 > 0).any() else "key"
+    if isinstance(raw, Labels):
+        return _Look(len(np.unique(raw.codes)), False, any(ISO_DATE.fullmatch(text) for text in raw.labels[:1]))
+    values = raw.values[0]
+    fractions = values.dtype.kind == "f" and bool((np.floor(values) < values).any())
+    return _Look(len(np.unique(values)), fractions, raw.style == "date" or is_named_as_time(name))

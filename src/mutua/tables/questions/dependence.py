@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from mutua.core.errors import listing, plural
 from mutua.core.types import Names
-from mutua.tables.design import Declared, Dependent, Design
+from mutua.tables.design import Declared, Dependent, Design, has_dates
 from mutua.tables.ingest.kinds import is_named_as_member
 from mutua.tables.questions.flags import is_identifier
 
@@ -24,8 +24,9 @@ def naming_columns(design: Design, declared: Declared, target: Names) -> Names:
     if not isinstance(design, Dependent) or not found.groups or found.measured or declared.groups:
         return declared.groups + clock
     # A column such as a shop or a ticket may be both the groups and a predictor.
-    only_names = is_named_as_member(found.groups[0]) or design.is_constant_in_groups(target)
-    return found.groups * only_names + clock
+    column = design.rows.columns[found.groups[0]]
+    fixes_target = column.style == "text" and design.arrangements[0].is_constant_in_groups(target)
+    return found.groups * (is_named_as_member(column.name) or fixes_target) + clock
 
 
 def dependence(design: Design, declared: Declared, names: Names, target: Names) -> Dependence:
@@ -33,15 +34,15 @@ def dependence(design: Design, declared: Declared, names: Names, target: Names) 
     size = design.rows.size
     if not isinstance(design, Dependent):
         return Dependence(round(size.effective), _on_counts(design, names + target))
-    measurements = [name for name in names if not is_label(design, name)] or list(names)
+    measurements = [name for name in names if not only_names_rows(design, name)] or list(names)
     if not target and len(measurements) > 1:
         target = (max(measurements, key=lambda name: design.effect_on_mean((name,))),)
     xs = [(name,) for name in measurements if name not in target]
     if xs and target:
-        worth = design.worth(xs, target) if design.touches(xs, target).any() else size.effective
+        worth = design.worth(xs, target) if design.is_dependent(xs, target).any() else size.effective
     else:
         worth = max(size.effective / design.effect_on_mean(names + target), 1.0)
-    if round(worth) >= round(size.effective) and not (declared.groups or declared.time):
+    if round(worth) >= round(size.effective):
         return Dependence(round(size.effective), ())
     return Dependence(round(worth), (_note(design, declared, round(worth)),))
 
@@ -58,27 +59,29 @@ def _on_counts(design: Design, names: Names) -> tuple[str, ...]:
     )
 
 
-def is_label(design: Design, name: str) -> bool:
+def only_names_rows(design: Design, name: str) -> bool:
     """Names, dates and serial numbers are as dependent as a column can be, whatever the measurements are."""
     column, found = design.rows.columns[name], design.structure
     naming = (name in found.groups and not found.measured) or name == found.time
-    return naming or column.style == "date" or is_identifier(column, design.rows.size.rows)
+    return naming or has_dates(column) or is_identifier(column, design.rows.size.rows)
 
 
 def _note(design: Dependent, declared: Declared, worth: int) -> str:
     found = ", and ".join(_findings(design, declared))
     sentences = [
         f"{found[0].upper()}{found[1:]}.",
-        f"So the {plural(design.rows.size.rows, 'row')} are worth about {plural(worth, 'independent row')},",
-        "and the answers allow for that.",
+        f"So the {plural(design.rows.size.rows, 'row')} are worth about {plural(worth, 'independent row')}",
+        "where that matters most, and the answers allow for it.",
     ]
     if design.share < 1:
         sentences.append(f"Where it matters, they rest on a sample of {plural(design.held.size.rows, 'row')}.")
+    if not design.structure.copies and (left_out := design.held.size.stored - len(design.layout.order)):
+        sentences.append(f"Where it matters, they leave out {plural(left_out, 'row')} with no group or time.")
     if worth < _FEW_ROWS:
         advice = ": try the changes from one row to the next" * design.structure.serial
         sentences.append(f"That is too few to show much, so intervals are wide{advice}.")
     if not (declared.groups or declared.time):
-        sentences.append("To say how the rows were drawn, give groups, time or independent.")
+        sentences.append("To say how they were drawn, give groups, time or independent with the table.")
     return " ".join(sentences)
 
 
@@ -89,7 +92,7 @@ def _findings(design: Dependent, declared: Declared) -> list[str]:
     if found.groups and found.measured:
         findings.append(f"rows with the same {listing(found.groups)} are alike, like copies or repeated measurements")
     elif found.groups:
-        count = f"{len(design.layout.sizes):,} groups" if design.share == 1 else "groups"
+        count = plural(len(design.layout.sizes), "group") if design.share == 1 else "groups"
         findings.append(f"the rows come in {count}, by {listing(found.groups)}")
     if declared.time:
         findings.append(f"the rows follow each other in time, by {declared.time!r}")

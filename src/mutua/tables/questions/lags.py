@@ -11,20 +11,32 @@ from mutua.core.answers import BestLags, Lags, method_of
 from mutua.core.errors import InputError, listing, plural
 from mutua.core.threads import parallel
 from mutua.core.types import Array, Names
-from mutua.tables.design import Declared, Dependent, Design, Estimates, LaggedDesigns, Question, Timeline, identities
+from mutua.tables.design import (
+    DAY,
+    Declared,
+    Dependent,
+    Design,
+    Estimates,
+    LaggedDesigns,
+    Question,
+    Timeline,
+    has_dates,
+    values_or_codes,
+)
 from mutua.tables.estimate.measurements import METHODS, Measurements
-from mutua.tables.questions.dependence import dependence, is_label
+from mutua.tables.questions.dependence import dependence, only_names_rows
 from mutua.tables.questions.transfer import Transfer
 
 # A lag with fewer pairs of rows than this is not measured.
 _FEWEST_PAIRS = 8
 # In rows visited: what a pair of numbers costs, however few its rows.
 _WORK_PER_PAIR = 10**5
-# In microseconds, as dates are.
-_UNITS = {"day": 864e8, "hour": 36e8, "minute": 6e7, "second": 1e6}
+_UNITS = {"day": DAY, "hour": DAY / 24, "minute": DAY / 1440, "second": 1e6}
+_MONTH = 365.25 / 12 * DAY
 
 Paired = Callable[[Array, Array], tuple[Dependent, Question]]
 """From the places of the target and the earlier places of the other columns, the question to ask."""
+Measure = Callable[[Dependent, Question], Measurements]
 
 
 def timeline_of(design: Design, declared: Declared, label: str, filtered: bool) -> Timeline:
@@ -43,12 +55,12 @@ def lag_answers(timeline: Timeline, declared: Declared, others: Names, target: s
     rows, structure = timeline.rows, timeline.structure
     if target in (*structure.groups, structure.time):
         raise InputError(f"{target!r} says which series a row is of, or when. It cannot be the target.")
-    design = Dependent(rows, structure, rows, timeline.layout)
-    names = tuple(name for name in others if not is_label(design, name))
+    design = timeline.design
+    names = tuple(name for name in others if not only_names_rows(design, name))
     if not names:
         raise InputError("There is no other column to compare with the target, apart from times and identifiers.")
     _check_span(timeline, max(lags))
-    present = ~np.isnan(identities(rows, target, timeline.layout.order))
+    present = ~np.isnan(values_or_codes(rows, target, timeline.layout.order))
     plain = _Sweep(timeline, present, partial(_lagged, LaggedDesigns(timeline), names, target), lags, len(names))
     if not plain.measured:
         raise InputError(f"Too few rows: at no lag are there {_FEWEST_PAIRS} with a target and an earlier row.")
@@ -57,7 +69,7 @@ def lag_answers(timeline: Timeline, declared: Declared, others: Names, target: s
     before = timeline.earlier(1)
     if max(lags) and np.count_nonzero(present & present[before] & (before >= 0)) >= _FEWEST_PAIRS:
         asked = Transfer(timeline, names, target)
-        beyond = _Sweep(timeline, asked.usable, asked.paired, [lag for lag in lags if lag], len(names))
+        beyond = _Sweep(timeline, asked.usable, asked.paired, [lag for lag in lags if lag], len(names), asked.measured)
         transfer, methods = beyond.best(), methods | beyond.methods
         notes.append(asked.note)
     if unmeasured := [lag for lag in lags if lag not in plain.measured]:
@@ -79,11 +91,24 @@ def _lagged(designs: LaggedDesigns, names: Names, target: str, now: Array, then:
     return designs.of(rows, now), Question([(name,) for name in names], (target,), ())
 
 
+def _measured(design: Dependent, question: Question) -> Measurements:
+    return design.measurements(design.rows, question)
+
+
 class _Sweep:
     """One question, asked at each lag. `estimates` is indexed [column, lag], with NaN where rows are too few."""
 
-    def __init__(self, timeline: Timeline, usable: Array, paired: Paired, lags: Sequence[int], columns: int) -> None:
+    def __init__(
+        self,
+        timeline: Timeline,
+        usable: Array,
+        paired: Paired,
+        lags: Sequence[int],
+        columns: int,
+        measure: Measure = _measured,
+    ) -> None:
         self.timeline, self.usable, self.paired, self.lags = timeline, usable, paired, lags
+        self.measure = measure
         # The first lag finds what the others share.
         work = _WORK_PER_PAIR * columns * len(lags)
         each = [self._measure(lags[0]), *parallel(self._measure, lags[1:], work, "Lags")]
@@ -94,10 +119,8 @@ class _Sweep:
         )
 
     def _measure(self, lag: int) -> Measurements | None:
-        if not (asked := self._at(lag)):
-            return None
-        design, question = asked
-        return design.measurements(design.rows, question)
+        asked = self._at(lag)
+        return self.measure(*asked) if asked else None
 
     def _at(self, lag: int) -> tuple[Dependent, Question] | None:
         then = self.timeline.earlier(lag)
@@ -122,9 +145,17 @@ def _on_order(timeline: Timeline) -> str:
     groups, time = timeline.structure.groups, timeline.structure.time
     within = f", within each {listing(groups)}" * bool(groups)
     if not time:
-        return f"A lag is one row{within}. If rows are missing or out of order, give time."
-    if timeline.rows.columns[time].style not in ("date", "duration"):
+        return f"A lag is one row{within}. For gaps, another order or several series, give time and groups."
+    column = timeline.rows.columns[time]
+    if not has_dates(column) and column.style != "duration":
         return f"A lag is a step of {timeline.step:g} in {time!r}{within}."
-    unit = next((unit for unit, length in _UNITS.items() if timeline.step >= length), "second")
-    count = timeline.step / _UNITS[unit]
-    return f"A lag is {count:.3g} {unit}{'s' * (count != 1)} of {time!r}{within}."
+    return f"A lag is {'1 working day' if timeline.working_days else _duration(timeline.step)} of {time!r}{within}."
+
+
+def _duration(step: float) -> str:
+    months = round(step / _MONTH)
+    if months and abs(step - months * _MONTH) < 2 * DAY:
+        return plural(months, "month") if months % 12 else plural(months // 12, "year")
+    unit = next((unit for unit, length in _UNITS.items() if step >= length), "second")
+    count = step / _UNITS[unit]
+    return f"{count:.3g} {unit}{'s' * (count != 1)}"

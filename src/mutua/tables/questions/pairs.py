@@ -85,7 +85,7 @@ class AllPairs:
         for i, name in enumerate(each):
             self._plan_later(i, np.flatnonzero(has_own_effects(self.rows, name, each)).tolist())
             if self.design.structure:
-                self._plan_later(i, np.flatnonzero(self.design.touches(each[:i], name)).tolist())
+                self._plan_later(i, np.flatnonzero(self.design.is_dependent(each[:i], name)).tolist())
         for i, planned in progress(sorted(self._planned.items()), len(self._planned), "Pairs"):
             others = sorted(planned)
             self._record(i, np.array(others), information(self.design, [each[j] for j in others], each[i]))

@@ -36,7 +36,7 @@ class TableSearch(Search):
         super().__init__(source, target, candidates, None)
         # Pooled into ranges, codes would lose their effects.
         # Where rows depend on each other, a value's own effect may only be that of the member or the day that has it.
-        touched = design.touches([(name,) for name in candidates], target)
+        touched = design.is_dependent([(name,) for name in candidates], target)
         rows = with_clear_codes(design.rows, tuple(name for name, out in zip(candidates, touched) if not out), target)
         columns = [rows.columns[name] for name in target + candidates]
         # A table of four numbers then has a row to a cell.

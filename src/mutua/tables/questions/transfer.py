@@ -7,8 +7,9 @@ target's past out of both sides, and what is left of them is measured within a f
 import numpy as np
 
 from mutua.core.types import Array, Names
-from mutua.tables.design import Dependent, LaggedDesigns, Likeness, Question, Timeline, identities
+from mutua.tables.design import Dependent, LaggedDesigns, Likeness, Question, Timeline, values_or_codes
 from mutua.tables.estimate.autoregression import OwnPast, own_past_of_labels, own_past_of_numbers, residuals, scales
+from mutua.tables.estimate.measurements import CLEARLY, Z95, Measurements
 from mutua.tables.estimate.plan import plan
 from mutua.tables.estimate.run import run
 from mutua.tables.ingest.raw import Numbers, Parts
@@ -26,15 +27,18 @@ class Transfer:
         rows, order = timeline.rows, timeline.layout.order
         self.timeline, self.names, self.target = timeline, names, target
         self.numeric = rows.columns[target].numeric
-        # No column has this name, since it is longer than all of theirs.
+        # No column has these names, since they are longer than all of theirs.
         self.strata = max((*names, target), key=len) + "'s past"
+        self.last = self.strata + " value"
         # The strata only carry the target's level, which the innovations are free of.
         self.designs = LaggedDesigns(timeline, {self.strata: Likeness.none()})
-        values = identities(rows, target, order)
+        values = values_or_codes(rows, target, order)
         self.past = _own_past(timeline, values) if self.numeric else own_past_of_labels(values, _past(timeline, values))
+        self.before = np.append(values, np.nan)[timeline.earlier(1)]
+        self.unexplained = _information(self.past.innovations, self.before) if self.numeric else 0.0
         self.usable = ~np.isnan(self.past.innovations)
         self.numbers = tuple(name for name in names if self.numeric and rows.columns[name].numeric)
-        self.sources = np.array([scales(identities(rows, name, order))[-1] for name in self.numbers])
+        self.sources = np.array([scales(values_or_codes(rows, name, order))[-1] for name in self.numbers])
 
     @property
     def note(self) -> str:
@@ -45,6 +49,8 @@ class Transfer:
         rows, order = self.timeline.rows, self.timeline.layout.order
         own = np.array([self.past.innovations[now], self.past.strata[now]])
         parts: Parts = [((self.target, self.strata), Numbers(own))]
+        if self.unexplained:
+            parts.append(((self.last,), Numbers(self.before[None, now])))
         if self.numbers:
             parts.append((self.numbers, Numbers(residuals(self.sources[:, then], self.past.terms[now]))))
         parts += [((name,), rows.raw(name, order[then])) for name in self.names if name not in self.numbers]
@@ -55,17 +61,35 @@ class Transfer:
         given = (self.strata,) * (paired.columns[self.strata].size > 1)
         return self.designs.of(paired, now), Question([(name,) for name in self.names], (self.target,), given)
 
+    def measured(self, design: Dependent, question: Question) -> Measurements:
+        """If the autoregression misses a part of the past, a column that only repeats that part seems to add it.
+
+        It can seem to add no more than what the innovations still share with the last value, or than it shares itself.
+        """
+        found = design.measurements(design.rows, question)
+        if not self.unexplained:
+            return found
+        shared = run(plan(design.rows, question.xs, (self.last,), ())).estimate
+        doubt = np.clip(shared, 0.0, self.unexplained)
+        return found._replace(estimate=found.estimate - doubt, noise=np.hypot(found.noise, doubt / Z95))
+
 
 def _own_past(timeline: Timeline, values: Array) -> OwnPast:
     """On the scale where the prediction tells least about the innovations."""
     fits = [(scale, own_past_of_numbers(scale, _past(timeline, scale))) for scale in scales(values)]
-    return fits[0][1] if len(fits) == 1 else min(fits, key=lambda fit: _left_over(*fit))[1]
+    return (
+        fits[0][1]
+        if len(fits) == 1
+        else min(fits, key=lambda fit: _information(fit[1].innovations, fit[0] - fit[1].innovations))[1]
+    )
 
 
-def _left_over(values: Array, past: OwnPast) -> float:
-    pair = np.array([past.innovations, values - past.innovations])[:, ~np.isnan(past.innovations)]
-    rows = MemoryRows.of([(("new", "predicted"), Numbers(pair))], NO_WEIGHTS, False, {})
-    return float(run(plan(rows, [("new",)], ("predicted",), ())).estimate[0])
+def _information(innovations: Array, past: Array) -> float:
+    """What they clearly share, and else 0."""
+    pair = np.array([innovations, past])[:, ~np.isnan(innovations)]
+    rows = MemoryRows.of([(("new", "past"), Numbers(pair))], NO_WEIGHTS, False, {})
+    found = run(plan(rows, [("new",)], ("past",), ()))
+    return float(found.estimate[0]) if found.estimate[0] > CLEARLY * found.noise[0] else 0.0
 
 
 def _past(timeline: Timeline, values: Array) -> Array:

@@ -10,7 +10,8 @@ import numpy as np
 from mutua.core.types import Array, Names
 from mutua.tables.design.detection.looks import LEAST_REPEATED, both_ends, is_code, rows_for_pairs
 from mutua.tables.design.layout import row_keys
-from mutua.tables.ingest.kinds import MOST_CATEGORIES
+from mutua.tables.design.times import has_dates
+from mutua.tables.ingest.kinds import MOST_CATEGORIES, is_named_as_time
 from mutua.tables.store.columns import Column
 from mutua.tables.store.rows import MemoryRows
 
@@ -48,8 +49,21 @@ def copied_columns(rows: MemoryRows, share: float) -> Names:
             others = [name for name, part in zip(names, parts) if part != left_out]
             if distinct - _count(row_keys(rows, others, at))[0] > repeated / 2:
                 return ()
+    if _fill_a_grid(rows, columns, at, distinct):
+        return ()
     everything = tuple(name for name, column in rows.columns.items() if not _numbers_rows(column, size))
     return everything if _count(row_keys(rows, everything, at))[1] > repeated / 2 else ()
+
+
+def _fill_a_grid(rows: MemoryRows, columns: list[Column], at: Array, distinct: int) -> bool:
+    """Whether the rows are just the pairings of a few columns, from which the others follow, as a total does."""
+    key = sorted(columns, key=lambda column: -column.distinct)
+    for column in key.copy():
+        others = [other for other in key if other is not column]
+        if others and _count(row_keys(rows, [other.name for other in others], at))[0] == distinct:
+            key = others
+    is_panel = any(has_dates(column) or is_named_as_time(column.name) for column in key)
+    return len(key) > 1 and not is_panel and -sum(map(_log_coincidence, key)) < math.log(2 * distinct)
 
 
 def _numbers_rows(column: Column, rows: int) -> bool:

@@ -8,7 +8,7 @@ from mutua.core.types import Array
 from mutua.tables.design.detection.looks import LEAST_REPEATED, both_ends, is_code, rows_for_pairs
 from mutua.tables.design.detection.roughness import roughness
 from mutua.tables.design.layout import group_numbers
-from mutua.tables.design.scores import identities, scores_of
+from mutua.tables.design.scores import scores_of, values_or_codes
 from mutua.tables.estimate.measurements import CLEARLY
 from mutua.tables.ingest.kinds import MOST_CATEGORIES, is_named_as_member
 from mutua.tables.store.columns import Column
@@ -18,7 +18,8 @@ from mutua.tables.store.rows import MemoryRows
 _MOST_CANDIDATES, _ROUNDING_ROWS = 8, 2**14
 # Up to 20 values are an ordinary category, unless the column's name says otherwise and it has this many.
 _FEWEST_NAMED = 5
-# Over the number of values, how far a smooth relation may bend. That of unrelated members is 6 however many they are.
+# A smooth relation's squared second differences are at most this times its variance, over its number of values.
+# Those of unrelated members are 6 times their variance, however many they are.
 _CURVATURE = 8.0
 _NEARLY_CONSTANT = 0.9
 
@@ -71,7 +72,7 @@ def _is_measurement(column: Column) -> bool:
 
 def _is_rounded(rows: MemoryRows, column: Column) -> bool:
     """So coarsely that unrelated rows must share values: those that repeat are often just one step from the next."""
-    distinct, counts = np.unique(identities(rows, column.name, slice(_ROUNDING_ROWS)), return_counts=True)
+    distinct, counts = np.unique(values_or_codes(rows, column.name, slice(_ROUNDING_ROWS)), return_counts=True)
     with np.errstate(invalid="ignore"):
         steps = np.diff(distinct)[counts[:-1] > 1]
     steps = np.log(steps[np.isfinite(steps)]).round(3)
@@ -90,7 +91,7 @@ def _tried(rows: MemoryRows, column: Column, at: Array, names: list[str], scores
     groups = group_numbers(rows, [column.name], at, measured)
     sizes = np.bincount(groups).astype(np.float64)
     repeated, size = sizes > 1, float(sizes @ sizes / len(at))
-    if min(repeated.sum(), len(at) / size) <= (_FEWEST_NAMED - 1 if named else MOST_CATEGORIES):
+    if repeated.sum() < _FEWEST_NAMED or (not named and min(repeated.sum(), len(at) / size) <= MOST_CATEGORIES):
         return None
     lines = scores.reshape(-1, len(at))
     means = np.array([np.bincount(groups, line) for line in lines]) / sizes

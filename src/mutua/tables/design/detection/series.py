@@ -16,9 +16,9 @@ from mutua.tables.design.detection.members import Members
 from mutua.tables.design.detection.roughness import roughness
 from mutua.tables.design.detection.sorting import Sorting
 from mutua.tables.design.layout import Layout
-from mutua.tables.design.scores import identities, scores_of
+from mutua.tables.design.scores import scores_of, values_or_codes
 from mutua.tables.design.structure import Structure
-from mutua.tables.ingest.kinds import is_named_as_member
+from mutua.tables.ingest.kinds import MOST_CATEGORIES, is_named_as_member
 from mutua.tables.ingest.raw import Numbers, Parts, Raw
 from mutua.tables.ingest.weights import NO_WEIGHTS
 from mutua.tables.store.rows import MemoryRows
@@ -31,6 +31,8 @@ _MOST_ROWS = 2**15
 _LEVEL = 0.01
 # The fewest second differences that say anything.
 _FEWEST_BENDS = 8
+# Over this many rows, any relation to what they are sorted by is straight.
+_SHORT_STRETCH = 4
 
 
 def find_series(rows: MemoryRows, found: Structure) -> Structure:
@@ -51,12 +53,26 @@ def find_series(rows: MemoryRows, found: Structure) -> Structure:
 def are_stretches(rows: MemoryRows, members: Members) -> bool:
     """Whether some groups are only the days, or the states, of one series: each run of rows resembles the next."""
     name = members.name
-    firsts = np.flatnonzero(np.diff(identities(rows, name, slice(None)), prepend=np.nan))
+    firsts = _runs(rows, name)
     others = [other for other in rows.columns if other != name or rows.columns[name].style == "date"]
     if len(firsts) > rows.size.stored / 2:  # the groups take turns
         is_panel = is_named_as_member(name) or bool(members.constants - {name})
         return not is_panel and _is_series(rows, None)
-    parts: Parts = [((other,), _per_run(rows, other, firsts)) for other in both_ends(others)]
+    return _are_runs_a_series(rows, others, firsts)
+
+
+def is_in_runs(rows: MemoryRows, name: str) -> bool:
+    """Whether the rows of each value are side by side."""
+    return len(_runs(rows, name)) <= rows.columns[name].distinct
+
+
+def _runs(rows: MemoryRows, name: str) -> Array:
+    """Where each run of one value starts."""
+    return np.flatnonzero(np.diff(values_or_codes(rows, name, slice(None)), prepend=np.nan))
+
+
+def _are_runs_a_series(rows: MemoryRows, names: list[str], firsts: Array) -> bool:
+    parts: Parts = [((name,), _per_run(rows, name, firsts)) for name in both_ends(names)]
     return _is_series(MemoryRows.of(parts, NO_WEIGHTS, False, rows.levels()), None)
 
 
@@ -64,7 +80,7 @@ def _per_run(rows: MemoryRows, name: str, firsts: Array) -> Raw:
     """The mean of a number that varies, which has less noise than any one row; or else the first row's value."""
     if rows.columns[name].style != "number" or not rows.columns[name].numeric:
         return rows.raw(name, firsts)
-    values = identities(rows, name, slice(None))
+    values = values_or_codes(rows, name, slice(None))
     # As changes from the first row, a constant stays exactly itself.
     sizes, starts = np.diff(firsts, append=len(values)), values[firsts]
     with np.errstate(all="ignore"):
@@ -78,7 +94,7 @@ def _threshold(tries: int) -> float:
 
 
 def _is_series(rows: MemoryRows, layout: Layout | None) -> bool:
-    size = rows.size.stored
+    size = len(layout.order) if layout else rows.size.stored
     if layout:
         kept = stretches(size, _MOST_ROWS)
         rows = rows.take((list(rows.columns), layout.order[kept]))
@@ -94,11 +110,17 @@ def _is_series(rows: MemoryRows, layout: Layout | None) -> bool:
     scores = np.concatenate([scores_of(rows, name, at) for name in free])
     # Over longer stretches, a few kinds of row, one after another, look like a drift.
     # And a measurement that the rows are sorted by may have a wavy relation to the others.
-    longest = math.sqrt(len(at)) * (1 / 2 if sorting.by_measurement else 2)
+    longest = _SHORT_STRETCH if sorting.by_measurement else 2 * math.sqrt(len(at))
     widths = 2 ** np.arange(1, max(int(math.log2(longest)), 1) + 1)
     rough = np.max([_roughness(scores, sorting.strata, width) for width in widths.tolist()], axis=0)
-    serial = rough.reshape(-1, 2).max(axis=1) > _threshold(len(free))
-    return bool(serial.sum() + sorting.dated >= 2 and serial.any())
+    # Sorting makes no column rough, so one is enough to show that the others' trends are in time.
+    if rough.max() > _threshold(len(free)):
+        return True
+    # The strata may be the days of a series, which hide its drift from one to the next.
+    firsts = np.flatnonzero(np.diff(sorting.strata, prepend=-1))
+    if layout or not MOST_CATEGORIES < len(firsts) <= len(at) / 2:
+        return False
+    return _are_runs_a_series(rows.take((free, at)), free, firsts)
 
 
 def _roughness(scores: Array, strata: Array, width: int) -> Array:
