@@ -153,7 +153,7 @@ AS_PEOPLE_HAVE_IT = {
     "a row twice": lambda frame, _: pd.concat([frame, frame[:1]]),
     "every row twice": lambda frame, _: pd.concat([frame, frame]),
     "copies with no dates": lambda frame, _: frame.drop(columns="date").loc[np.arange(400).repeat(3)],
-    "another date first": lambda frame, _: frame.assign(due=np.random.default_rng(0).permutation(frame["date"])).iloc[
+    "a second date": lambda frame, _: frame.assign(due=np.random.default_rng(0).permutation(frame["date"])).iloc[
         :, ::-1
     ],
 }

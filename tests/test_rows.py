@@ -162,9 +162,7 @@ UNRELATED = {
     "with their days named": lambda r: noisy_walks(r, r.permutation(200).astype(str)),
     "with days and a declared time": lambda r: Table(noisy_walks(r, np.arange(200)), time=np.arange(4800)),
     "a few shops": shops,
-    "a few shops, shuffled, with dates as text": lambda r: (
-        shops(r).astype({"date": str}).sample(frac=1, random_state=0)
-    ),
+    "shuffled, with dates as text": lambda r: shops(r).astype({"date": str}).sample(frac=1, random_state=0),
     "shops that share their weather": lambda r: shops(r, 20, 200, shared=True),
     "steady growth": growing,
     "growth with a dated index": lambda r: growing(r).set_index("date"),

@@ -34,7 +34,9 @@ def _choose(
 
     # What the blocks do not hold varies as a Gaussian's information would. They say nothing of how much more there is.
     smooth = max(gaussian_variance(estimate, rows), float(blocks["variance"]))
-    out["variance"] = min(blocks["variance"] + gaussian_variance(estimate - blocks["information"], rows), smooth)
+    beyond_blocks = gaussian_variance(estimate - blocks["information"], rows)
+    # Cuts that were searched for may fit a few rows too well.
+    out["variance"] = min(blocks["variance"] + max(beyond_blocks, (tuned.least_gain / Z95) ** 2), smooth)
     tail_error = tuned.tail_error * summed["predicted"]
     error = math.sqrt(summed["variance"] + tail_error**2) if credited else 0.0
     # The lower bounds hold up the bottom of the interval, and leave the rest of the error to its top.
@@ -46,7 +48,7 @@ def _choose(
         shown = (out["statistic"] - out["statistic_freedom"]) / 2
         not_credited = max(not_credited, shown + Z95 * math.sqrt(out["statistic_freedom"] / 2) - estimate)
     missed = not_credited + tuned.hidden_gain * math.log1p(rows) + tail_error
-    out["unseen"] = math.sqrt(missed**2 + Z95**2 * (error**2 - downward**2 + smooth - out["variance"]))
+    out["unseen"] = math.sqrt(missed**2 + Z95**2 * (error**2 - downward**2 + (smooth - out["variance"]) / 2))
     out["hidden_share"] = summed["hidden_share"]
 
     # To show some nats takes at least e to that power of ranges, each with a few rows and a few codes.
