@@ -238,6 +238,13 @@ def select(
 
 
 @app.command(sort_key=6)
+def interactions(file: File, /, *target: Target, options: Options | None = None) -> None:
+    """Which pairs overlap about TARGET, and which tell more together."""
+    options = options or Options()
+    options.deliver(options.ask(mutua.interaction_report, options.source(file), target))
+
+
+@app.command(sort_key=7)
 def lags(
     file: File,
     target: Annotated[str, _option("The column to learn about.")],
@@ -254,7 +261,7 @@ def lags(
     options.deliver(mutua.lag_report(options.source(file), target, **asked, unit=options.unit))
 
 
-@app.command(sort_key=7, usage="Usage: mutua mixture [OPTIONS] FILE [COLUMN...]")
+@app.command(sort_key=8, usage="Usage: mutua mixture [OPTIONS] FILE [COLUMN...]")
 def mixture(
     file: File,
     /,

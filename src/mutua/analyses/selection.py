@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
+from itertools import islice
 from numbers import Integral, Real
 
 import numpy as np
 
 from mutua.analyses.shared import one_or_many, optional, required_names
 from mutua.core.answers import method_of
-from mutua.core.errors import InputError
-from mutua.core.results import Selection, SelectionRow
+from mutua.core.errors import InputError, listing
+from mutua.core.results import Selection, SelectionRow, Totals
 from mutua.core.search import Search
 from mutua.core.source import Source, SourceLike
 from mutua.core.threads import progress
@@ -18,6 +20,8 @@ from mutua.core.units import per_nat, tolerance_in_nats
 from mutua.formats.sources import as_source
 
 Step = tuple[str, float]
+# An open-ended selection ends once this many picks in a row have added nothing.
+_PATIENCE = 3
 
 
 def select(
@@ -39,9 +43,9 @@ def select(
     target
         A name, or several taken jointly.
     k
-        How many to pick. Without it, the selection stops when nothing adds more than chance would.
+        How many to pick. Without it, it stops where more picks add nothing; in a table, on unseen rows.
     candidates
-        The names to pick among. By default, all the others.
+        The names to pick among. By default, all the others but a table's `leak` columns.
     costs
         A positive cost for some names. The others cost 1.
     unit
@@ -59,51 +63,76 @@ def select(
     ('smoke',)
     """
     nats, scale = tolerance_in_nats(tolerance, unit), per_nat(unit)
-    if k is not None and (isinstance(k, bool) or not isinstance(k, Integral) or k < 1):
-        raise InputError(f"k must be a whole number from 1, not {k!r}.")
-    known = as_source(source)
+    known = as_source(source).detached()
     targets = required_names(known, target, "the target")
     known = known.for_target(targets)
-    pool = known.others(*targets)
-    if candidates is not None:
+    pool, notes = _candidates(known, targets, candidates)
+    prices = dict.fromkeys(pool, 1.0) | _costs(known, costs or {})
+    search = known.search(targets, pool, nats)
+    gains = picks(search, k, prices)
+    totals = partial(_totals, search, gains, prices, scale)
+    notes = (*known.notes_on(pool, targets), *notes, *search.notes)
+    return Selection(
+        target=one_or_many(targets),
+        evidence=dict(known.evidence),
+        entropy=optional(search.entropy * scale),
+        variables=tuple(gains),
+        candidates=len(pool),
+        unit=unit,
+        method=method_of(search.methods),
+        notes=notes if gains else (*notes, "No candidate tells anything about the target."),
+        origin=known.origin,
+        _totals=totals if search.totals_can_wait else totals(),
+    )
+
+
+def _candidates(source: Source, target: Names, named: NameOrNames | None) -> tuple[Names, tuple[str, ...]]:
+    """And a note on any that are left out."""
+    pool = source.others(*target)
+    if named is not None:
         allowed = set(pool)
-        pool = tuple(name for name in known.names(candidates) if name in allowed)
+        pool = tuple(name for name in source.names(named) if name in allowed)
     if not pool:
         raise InputError("There is no candidate to select: the target and what is observed cannot be picked.")
-    prices = dict.fromkeys(pool, 1.0) | _costs(known, costs or {})
+    if named is not None or not (leaks := source.leaks(target, pool)):
+        return pool, ()
+    note = f"Skipped, as they all but determine the target: {listing(leaks)}. Name them as candidates to allow them."
+    return tuple(name for name in pool if name not in leaks), (note,)
 
-    search = known.search(targets, pool, nats)
-    entropy = search.entropy()
-    steps: dict[str, float] = {}
+
+def picks(search: Search, k: int | None, prices: Mapping[str, float]) -> dict[str, float]:
+    """In order, each with the gain that the search found for it."""
+    if k is not None and (isinstance(k, bool) or not isinstance(k, Integral) or k < 1):
+        raise InputError(f"k must be a whole number from 1, not {k!r}.")
+    pool, steps, kept = search.candidates, dict[str, float](), 0
     most = min(k or len(pool), len(pool))
     for _ in progress(range(most), k and most, "Selecting"):
         picked, remaining = tuple(steps), tuple([name for name in pool if name not in steps])
-        if len(steps) == most or (k is None and not search.affordable(picked, remaining)):
+        if len(steps) == most:
             break
-        if k is None and sum(steps.values()) >= entropy:  # nothing is left to know
+        if k is None and (len(steps) - kept >= _PATIENCE or not search.affordable(picked, remaining)):
             break
         taken = _next_steps(search, picked, remaining, prices, most - len(steps), must_pick=k is not None)
         if not taken:
             break
         steps.update(taken)
+        kept = len(steps) if k else search.worth_keeping(tuple(steps))
+    return dict(islice(steps.items(), kept))
 
-    rows, total = [], 0.0
-    for name, gain in steps.items():
-        # Estimated gains can add up to more than there is to know.
-        gain = gain if math.isnan(entropy) else max(min(gain, entropy - total), 0.0)
-        total += gain
-        rows.append(SelectionRow(name, gain * scale, total * scale, prices[name]))
-    notes = (*known.notes_on(pool, targets), *search.notes)
-    return Selection(
-        target=one_or_many(targets),
-        evidence=dict(known.evidence),
-        entropy=optional(entropy * scale),
-        rows=tuple(rows),
-        unit=unit,
-        method=method_of(search.methods),
-        notes=notes if rows else (*notes, "No candidate tells anything about the target."),
-        origin=known.origin,
-    )
+
+def _totals(search: Search, gains: Mapping[str, float], prices: Mapping[str, float], scale: float) -> Totals:
+    """More variables never tell less, and never more than there is to know."""
+    available = search.available() if search.candidates else None
+    found = [*search.totals(gains), *([available] if available else [])]
+    amounts = np.array([(0.0, 0.0, 0.0), *((each.excess, each.low, each.high) for each in found)])
+    amounts[:, :2] = np.maximum.accumulate(amounts[:, :2])
+    amounts[:, 2] = amounts.max(axis=1)
+    total, low, high = (np.fmin(amounts, search.entropy) * scale).T.tolist()
+    rows = [
+        SelectionRow(name, total[i] - total[i - 1], total[i], prices[name], low[i], high[i])
+        for i, name in enumerate(gains, 1)
+    ]
+    return Totals(tuple(rows), *((total[-1], low[-1], high[-1]) if available else (None, None, None)))
 
 
 def _costs(source: Source, costs: Mapping[str, float]) -> dict[str, float]:

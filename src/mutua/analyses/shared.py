@@ -9,6 +9,9 @@ from mutua.core.errors import InputError
 from mutua.core.source import Source
 from mutua.core.types import Array, Names
 
+# Columns with these flags rank last and are paired with none, whatever they seem to tell.
+USELESS = frozenset({"identifier", "constant"})
+
 
 def required_names(source: Source, typed: object, role: str) -> Names:
     names = source.names(typed)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mutua.analyses.shared import one_or_many, optional, optionals, required_names, shares
+from mutua.analyses.shared import USELESS, one_or_many, optional, optionals, required_names, shares
 from mutua.analyses.states import state_tables
 from mutua.core.answers import Scores, method_of
 from mutua.core.errors import InputError
@@ -16,9 +16,6 @@ from mutua.core.source import SourceLike
 from mutua.core.types import Array, NameOrNames, Unit
 from mutua.core.units import per_nat, tolerance_in_nats
 from mutua.formats.sources import as_source
-
-# These columns rank last, whatever they seem to tell.
-_USELESS = frozenset({"identifier", "constant"})
 
 
 def target_report(
@@ -67,7 +64,7 @@ def target_report(
     review = known.review(names, targets, conditions, scores)
 
     excess, flags = scores.excess, [review.flags.get(name, ()) for name in names]
-    useless = [not _USELESS.isdisjoint(raised) for raised in flags] if review.flags else [False] * len(names)
+    useless = [not USELESS.isdisjoint(raised) for raised in flags] if review.flags else [False] * len(names)
     best = (excess[[not raised for raised in flags]] if review.flags else excess).max(initial=0.0)
     amounts = np.array([scores.value, scores.low, scores.high, scores.chance, excess]) * scale
     ratios = _ratios(excess, scores, best)

@@ -19,6 +19,7 @@ class Method(StrEnum):
     PLUG_IN = "plug-in"
     LADDER = "rank ladder"
     NEIGHBOURS = "nearest neighbours"
+    HELD_OUT = "held-out predictions"
     SPACINGS = "spacings"
     QUADRATURE = "quadrature"
     SOBOL = "quasi-Monte Carlo"

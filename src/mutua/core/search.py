@@ -3,8 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
+from mutua.core.answers import Estimate, Method
 from mutua.core.types import Array, Names
 
 if TYPE_CHECKING:
@@ -35,6 +38,9 @@ class Gains:
 class Search:
     """Gains as conditional information. A source with a cheaper or a safer way overrides the methods."""
 
+    totals_can_wait = False
+    """Whether they take long, and can be measured when they are first read."""
+
     def __init__(self, source: "Source", target: Names, candidates: Names, tolerance: float | None) -> None:
         self.source, self.target, self.candidates, self.tolerance = source, target, candidates, tolerance
         self.notes: list[str] = []
@@ -53,6 +59,25 @@ class Search:
         """The gain to report for the best candidate, or None if a closer look finds that it adds nothing."""
         return gain
 
+    def worth_keeping(self, picked: Names) -> int:
+        """How many of the first picks an open-ended selection should keep. It is asked after every step."""
+        return len(picked)
+
+    def total(self, names: Names) -> Estimate:
+        """What some candidates tell together."""
+        return self.source.information([names], self.target, (), self.tolerance)[0]
+
+    def totals(self, gains: Mapping[str, float]) -> list[Estimate]:
+        """After each of the steps that had these gains."""
+        if self.methods <= {Method.EXACT}:
+            return list(map(Estimate.exact, accumulate(gains.values())))
+        return [self.total(tuple(gains)[: step + 1]) for step in range(len(gains))]
+
+    def available(self) -> Estimate | None:
+        """What all the candidates tell together, unless that would take too long."""
+        return self.total(self.candidates)
+
+    @cached_property
     def entropy(self) -> float:
         """The target's entropy, or NaN if it is continuous."""
         continuous = "numeric" in map(self.source.kind, self.target)

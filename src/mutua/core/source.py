@@ -5,6 +5,7 @@ import os
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -60,6 +61,8 @@ class Source(metaclass=_ListsPublicNames):
     origin: Path | None = None
     """The file that it was read from, which nothing may overwrite."""
     noun = "variable"
+    most_paired = 100
+    """Only so many variables, those that tell most, are tried in pairs."""
 
     def __dir__(self) -> list[str]:
         return sorted({*dir(type(self)), *_public_names(type(self))})
@@ -185,6 +188,22 @@ class Source(metaclass=_ListsPublicNames):
 
     def lags(self, target: str, lags: Sequence[int]) -> Lags:
         raise InputError(f"{self.label} has no order in time. Lags are for a table whose rows follow each other.")
+
+    def detached(self) -> Self:
+        """One that can be asked later, whatever becomes of the caller's arrays."""
+        return self
+
+    def leaks(self, target: Names, candidates: Names) -> Names:
+        """The candidates that all but determine the target in a sample, and so may be known only after it."""
+        return ()
+
+    def pairs_to_try(self, names: Names, target: Names) -> tuple[list[tuple[str, str]], int]:
+        """Those worth measuring for an interaction, and how many were looked at. `names` come best first.
+
+        Each pair is (given, added): it is measured as what the second adds to the first.
+        """
+        pairs = list(combinations(names[: self.most_paired], 2))
+        return pairs, len(pairs)
 
     def search(self, target: Names, candidates: Names, tolerance: float | None) -> Search:
         return Search(self, target, candidates, tolerance)

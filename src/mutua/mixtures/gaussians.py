@@ -54,9 +54,17 @@ class Gaussians:
 
     def log_joint(self, points: Array) -> Array:
         """log(weight * density), as [component, point], for points given as rows."""
-        standard = np.linalg.solve(self.factors, (points - self.means[:, None]).transpose(0, 2, 1))
+        standard = np.linalg.inv(self.factors) @ (points - self.means[:, None]).transpose(0, 2, 1)
         scales = np.log(self.weights) - np.log(np.diagonal(self.factors, axis1=1, axis2=2)).sum(axis=1)
         return np.asarray(scales[:, None] - (standard**2).sum(axis=1) / 2 - self.dimensions / 2 * math.log(2 * math.pi))
+
+    def draw(self, count: int, random: np.random.Generator) -> tuple[Array, Array]:
+        """Points as rows, and the component of each."""
+        components = random.choice(len(self.weights), count, p=self.weights)
+        points = random.standard_normal((count, self.dimensions))
+        for k in range(len(self.weights)):
+            points[components == k] = self.means[k] + points[components == k] @ self.factors[k].T
+        return points, components
 
     def separation(self, tolerance: float | None, share: float = 1.0, posterior: bool = True) -> Integral:
         """I(X; component), to `share` of the tolerance: as H(Z) - H(Z | X), or else as H(X) - H(X | Z)."""

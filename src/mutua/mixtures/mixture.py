@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from mutua.core.answers import Estimate, Method, Scores, Terms
 from mutua.core.arrays import check_draws
 from mutua.core.errors import InputError, find, listing
+from mutua.core.search import Search
 from mutua.core.source import Profiles, Source, SourceLike
 from mutua.core.threads import progress
 from mutua.core.types import Array, Kind, Names
@@ -20,6 +21,9 @@ from mutua.mixtures.parameters import checked
 COMPONENT = "component"
 FORMAT, VERSION = "mutua.mixture", 1
 Separation = Callable[[tuple[int, ...]], Integral]
+
+# A selection among more variables than this is sampled, to keep to about a second a step.
+_MOST_INTEGRATED = 9
 
 
 class Mixture(Source):
@@ -51,6 +55,8 @@ class Mixture(Source):
 
     _public = ("coordinates", "weights", "means", "covariances", "fit", "sample", "to_dict")
     label = "The mixture"
+
+    most_paired = 12
 
     def __init__(
         self, weights: ArrayLike, means: ArrayLike, covariances: ArrayLike, *, coordinates: Sequence[str] | None = None
@@ -159,10 +165,7 @@ class Mixture(Source):
         ['x0', 'component']
         """
         check_draws(rows, seed)
-        random, g = np.random.default_rng(seed), self.gaussians
-        drawn, points = (random.choice(len(g.weights), rows, p=g.weights), random.standard_normal((rows, g.dimensions)))
-        for k in range(len(g.weights)):
-            points[drawn == k] = g.means[k] + points[drawn == k] @ g.factors[k].T
+        points, drawn = self.gaussians.draw(rows, np.random.default_rng(seed))
         return {**dict(zip(self.coordinates, points.T)), COMPONENT: self.occurring[drawn]}
 
     def _kind(self, name: str) -> Kind:
@@ -282,6 +285,13 @@ class Mixture(Source):
         }
         joint = self._sum(by_posterior, (1, x + y)).value
         return Terms(self._information(by_posterior, x, y, ()), routes, h_x, h_y, x_given_y, y_given_x, joint)
+
+    def search(self, target: Names, candidates: Names, tolerance: float | None) -> Search:
+        from mutua.mixtures.search import SampledSearch
+
+        if len(target + candidates) > _MOST_INTEGRATED and tolerance is None:
+            return SampledSearch(self, target, candidates)
+        return super().search(target, candidates, tolerance)
 
     def profiles(self, names: Names, target: Names, given: Names) -> Profiles:
         from mutua.mixtures.profiles import profiles

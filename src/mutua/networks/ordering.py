@@ -10,6 +10,7 @@ from mutua.core.types import Array
 from mutua.networks.graph import Sets
 
 _ONE = np.uint64(1)
+_MANY_NODES = 2000
 # Per node: its weight, its neighbours' total weight, the weight of the edges missing among its neighbours,
 # the logarithm of its clique's cells, and the logarithm of its own states.
 _WEIGHT, _AROUND, _FILL, _CELLS, _STATES = range(5)
@@ -81,11 +82,16 @@ def eliminate(
     cells, widest, turn = 0.0, 0, 0
     while left:
         best, lowest = 0, math.inf
-        for i in range(left):
+        # A node that needs no new edge is always safe to take, and among very many the best is not worth seeking.
+        hasty = left > _MANY_NODES
+        for step in range(left):
+            i = left - 1 - step if hasty else step
             node = np.uint64(alive[i])
             score = scores[_FILL, node] * jitter[node] + scores[_CELLS, node] * 1e-3
             if score < lowest:
                 best, lowest = i, score
+                if hasty and scores[_FILL, node] < 0.5:
+                    break
         node = alive[best]
         left -= 1
         alive[best] = alive[left]

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mutua.core.answers import Method
+from mutua.core.answers import Estimate, Method
 from mutua.core.errors import listing
 from mutua.core.search import Gains, Search
 from mutua.core.types import Names
@@ -50,6 +50,12 @@ class NetworkSearch(Search):
                 f"From step {len(picked) + 1} the gains are sampled, and those that chance explains are 0."
             )
         return Gains(gains.values * gains.real, gains.real)
+
+    def available(self) -> Estimate | None:
+        names = tuple(sorted(self.blanket)) if self.blanket <= set(self.candidates) else self.candidates
+        if not names:
+            return Estimate.exact(0.0)
+        return self.total(names) if self.network.price([names], self.target, ()) <= _MOST_STEP_WORK / 10 else None
 
     def openers(self, picked: Names, remaining: Names) -> Names:
         """As many as the budget allows. Nodes that help only together meet in a family, so the blanket comes first."""

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mutua.analyses.selection import select
+from mutua.analyses.selection import picks
 from mutua.core.arrays import as_array
 from mutua.core.errors import InputError
 from mutua.core.threads import spans
@@ -133,13 +133,18 @@ def _table(X: Any, y: Any, kinds: list[Kind | None], target_kind: Kind | None, g
     numbers = iter(range(X.shape[1]))
     parts: Parts = [([str(next(numbers)) for _ in names], raw) for names, raw in parts_of(X)]
     y = y if hasattr(y, "shape") else as_array(y, "y")
-    target = raw_column(np.asarray(y).ravel() if y.shape[1:] == (1,) else y, _TARGET)
-    if len(target) != X.shape[0]:
-        raise InputError(f"X has {X.shape[0]:,} rows and y has {len(target):,}.")
+    y = y if y.shape else y[None]
+    if y.shape[0] != X.shape[0]:
+        raise InputError(f"X has {X.shape[0]:,} rows and y has {y.shape[0]:,}.")
+    if len(y.shape) == 2 and y.shape[1] > 1 and target_kind is None:
+        dense = y.toarray() if sparse.issparse(y) else y
+        parts += [([f"{_TARGET}: {name}" for name in names], raw) for names, raw in parts_of(dense)]
+    else:
+        parts.append(((_TARGET,), raw_column(np.asarray(y).ravel() if y.shape[1:] == (1,) else y, _TARGET)))
     declared = {
         name: kind for name, kind in zip([*map(str, range(len(kinds))), _TARGET], [*kinds, target_kind]) if kind
     }
-    data = Prepared([*parts, ((_TARGET,), target)])
+    data = Prepared(parts)
     if groups is None:
         return Table.borrowing(data, kinds=declared).declaring(independent=independent)
     groups = groups if hasattr(groups, "shape") else as_array(groups, "groups")
@@ -152,7 +157,7 @@ class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[m
     Parameters
     ----------
     k
-        How many to keep. Without it, the selector stops when nothing adds more than chance would.
+        How many to keep, or "all" to rank them all. Without it, the selector stops where more add nothing.
     discrete_features, independent
         As in `mutual_info_classif`.
 
@@ -161,7 +166,7 @@ class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[m
     order_ : ndarray
         The positions of the picked columns.
     gains_ : ndarray
-        What each added, in nats.
+        What each added when it was picked, in nats. Their sum can overstate what the picks tell together.
 
     Examples
     --------
@@ -171,7 +176,7 @@ class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[m
     """
 
     def __init__(
-        self, k: int | None = None, *, discrete_features: Discrete = "auto", independent: bool = False
+        self, k: int | Literal["all"] | None = None, *, discrete_features: Discrete = "auto", independent: bool = False
     ) -> None:
         self.k = k
         self.discrete_features = discrete_features
@@ -184,6 +189,7 @@ class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[m
         ----------
         X, y
             As in `mutual_info_classif`. The kind of y is inferred, as a column's is.
+            Several targets, as the columns of y, are taken jointly.
         groups
             Which member each sample is of, such as a patient. Without it, mutua looks for groups among the columns.
 
@@ -201,11 +207,14 @@ class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[m
         if hasattr(X, "columns") and y is not None:  # a frame keeps its columns' own types
             validate_data(self, X, y, skip_check_array=True)
         else:
-            X, y = validate_data(self, X, y, accept_sparse="csc", ensure_all_finite="allow-nan", ensure_min_samples=2)
+            X, y = validate_data(
+                self, X, y, accept_sparse="csc", multi_output=True, ensure_all_finite="allow-nan", ensure_min_samples=2
+            )
         table = _table(X, y, _kinds(self.discrete_features, X), None, groups, self.independent)
-        rows = select(table, _TARGET, self.k, unit="nats").rows
-        self.order_ = np.array([int(row.variable) for row in rows], np.int64)
-        self.gains_ = np.array([row.gain for row in rows])
+        names, target = table.variables[: self.n_features_in_], table.variables[self.n_features_in_ :]
+        search = table.for_target(target).search(target, names, None)
+        gains = picks(search, len(names) if self.k == "all" else self.k, dict.fromkeys(names, 1.0))
+        self.order_, self.gains_ = np.array(list(map(int, gains)), np.int64), np.array(list(gains.values()))
         return self
 
     def _get_support_mask(self) -> Array:
@@ -215,5 +224,6 @@ class MutualInformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[m
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        tags.target_tags.multi_output = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

@@ -24,9 +24,10 @@ from mutua.tables.ingest.weights import split_weights
 from mutua.tables.questions.agreement import adjusted
 from mutua.tables.questions.dependence import dependence, naming_columns
 from mutua.tables.questions.entropy import entropy
-from mutua.tables.questions.flags import flags_and_notes
+from mutua.tables.questions.flags import flags_and_notes, is_identifier, leaks
 from mutua.tables.questions.forest import chow_liu
-from mutua.tables.questions.information import information_with_intervals
+from mutua.tables.questions.information import as_scores, information, information_with_intervals
+from mutua.tables.questions.interactions import promising_pairs
 from mutua.tables.questions.lags import lag_answers, timeline_of
 from mutua.tables.questions.pairs import AllPairs
 from mutua.tables.questions.profiles import profiles
@@ -71,6 +72,7 @@ class Table(Source):
     missing_spellings: Mapping[str, Sequence[str]] = {}
     _borrowed = False
     _dropped = 0
+    rows: Rows
     declared = Declared()
 
     def __init__(
@@ -90,7 +92,7 @@ class Table(Source):
         self._load(data, weights, counts, kinds)
         self.variables = self.hiding(hidden).variables
         if isinstance(self.rows, MemoryRows):  # a source never changes, even if the caller's arrays do
-            self.rows.block.values = {name: values.copy() for name, values in self.rows.block.values.items()}
+            self.rows = self.rows.copied()
         self._declare(groups, time, independent)
 
     @classmethod
@@ -111,7 +113,7 @@ class Table(Source):
         if is_dask(data) or isinstance(data, Partitions):
             from mutua.tables.store.stream import StreamedRows
 
-            self.rows: Rows = StreamedRows.of(data, given, survey, kinds, self.label)
+            self.rows = StreamedRows.of(data, given, survey, kinds, self.label)
         else:
             self.rows = self._held(parts_of(data), given, survey, kinds)
         if survey and math.isclose(self.rows.size.effective, self.rows.size.stored):  # equal weights are no weights
@@ -198,23 +200,7 @@ class Table(Source):
         return table
 
     def information(self, xs: Sequence[Names], y: Names, given: Names, tolerance: float | None) -> Scores:
-        found, columns = information_with_intervals(self.design, xs, y, given), self.design.rows.columns
-        entropies, target_entropy = found.measured.entropy_x, float(found.measured.entropy_y.max())
-        states = np.array([math.prod([columns[name].size for name in names], start=1.0) for names in (*xs, y)])
-        states[np.isnan(np.append(entropies, target_entropy))] = math.nan
-        return Scores(
-            value=found.value,
-            excess=found.excess,
-            low=found.low,
-            high=found.high,
-            chance=found.chance,
-            methods=found.methods,
-            entropies=entropies,
-            states=states[:-1],
-            target_entropy=target_entropy,
-            target_states=float(states[-1]),
-            tests=found.tests,
-        )
+        return as_scores(information_with_intervals(self.design, xs, y, given), self.rows, xs, y)
 
     def entropy(self, x: Names, given: Names, tolerance: float | None) -> Estimate:
         return entropy(self.design, x, given)
@@ -250,6 +236,20 @@ class Table(Source):
         timeline = timeline_of(self.design, self.declared, self.label, filtered=bool(self.evidence))
         found = lag_answers(timeline, self.declared, self.others(target), target, lags)
         return replace(found, notes=self.reading_notes((target, *found.names)) + found.notes)
+
+    def detached(self) -> Self:
+        if not (self._borrowed and isinstance(self.rows, MemoryRows)):
+            return self
+        return self.replaced(rows=self.rows.copied(), _borrowed=False)
+
+    def leaks(self, target: Names, candidates: Names) -> Names:
+        naming, columns = naming_columns(self.design, self.declared, target), self.rows.columns
+        xs = [(name,) for name in candidates if name not in naming and not is_identifier(columns[name], len(self))]
+        found = leaks(self.rows, as_scores(information(self.design, xs, target), self.rows, xs, target)) if xs else ()
+        return tuple(name for (name,), leak in zip(xs, found) if leak)
+
+    def pairs_to_try(self, names: Names, target: Names) -> tuple[list[tuple[str, str]], int]:
+        return promising_pairs(self.design, names, target)
 
     def search(self, target: Names, candidates: Names, tolerance: float | None) -> Search:
         return TableSearch(

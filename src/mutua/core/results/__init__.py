@@ -2,11 +2,12 @@
 
 from mutua.core.results.arcs import ArcRow, NodeRow, RelationshipReport
 from mutua.core.results.base import Result
+from mutua.core.results.interactions import InteractionReport, InteractionRow
 from mutua.core.results.lags import LagReport, LagRow
 from mutua.core.results.matrix import InformationMatrix
 from mutua.core.results.mixture import CoordinateRow, MixturePicture, MixtureReport, OverlapRow
 from mutua.core.results.pair import Decomposition, Information
-from mutua.core.results.selection import Selection, SelectionRow
+from mutua.core.results.selection import Selection, SelectionRow, Totals
 from mutua.core.results.target import StateRow, TargetReport, TargetRow
 
 __all__ = [
@@ -15,6 +16,8 @@ __all__ = [
     "Decomposition",
     "Information",
     "InformationMatrix",
+    "InteractionReport",
+    "InteractionRow",
     "LagReport",
     "LagRow",
     "MixturePicture",
@@ -28,4 +31,5 @@ __all__ = [
     "StateRow",
     "TargetReport",
     "TargetRow",
+    "Totals",
 ]

@@ -86,7 +86,7 @@ class Result:
         if self._row_type is None:
             values = {name: getattr(self, name) for name in _reported(self)}
             return {name: [value] for name, value in values.items() if not isinstance(value, tuple | dict)}
-        rows = vars(self)["rows"]
+        rows = self.rows  # type: ignore[attr-defined]
         table = {f.name: [getattr(row, f.name) for row in rows] for f in fields(self._row_type)}
         return table | ({"flags": [" ".join(flags) for flags in table["flags"]]} if "flags" in table else {})
 

@@ -1,8 +1,11 @@
 """What to look at next."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from mutua.core.results.base import Result
+from mutua.core.results.base import Result, plain
 from mutua.core.types import Names
 
 
@@ -16,14 +19,25 @@ class SelectionRow:
     gain : float
         What it adds about the target to the picks before it.
     total : float
-        The sum of the gains so far.
+        What the picks so far tell together.
     cost : float
+    low, high : float
+        The 95% interval of `total`.
     """
 
     variable: str
     gain: float
     total: float
     cost: float
+    low: float
+    high: float
+
+
+class Totals(NamedTuple):
+    rows: tuple[SelectionRow, ...]
+    available: float | None
+    available_low: float | None
+    available_high: float | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,7 +53,11 @@ class Selection(Result):
         The target's: the most that the total could reach. None for a numeric target.
     rows : tuple of SelectionRow
     variables : tuple of str
-        The names of the picks.
+        The names of the picks. A table's `rows` and `available` take longer, and are measured when first read.
+    candidates : int
+        How many there were to pick from.
+    available, available_low, available_high : float or None
+        What they all tell together, and its 95% interval. None where a network makes that too slow.
 
     Examples
     --------
@@ -51,9 +69,34 @@ class Selection(Result):
     target: str | Names
     evidence: dict[str, str]
     entropy: float | None
-    rows: tuple[SelectionRow, ...]
+    variables: Names
+    candidates: int
+    _totals: Totals | Callable[[], Totals] = field(compare=False)
     _row_type = SelectionRow
 
+    @cached_property
+    def _measured(self) -> Totals:
+        return self._totals if isinstance(self._totals, Totals) else self._totals()
+
     @property
-    def variables(self) -> Names:
-        return tuple(row.variable for row in self.rows)
+    def rows(self) -> tuple[SelectionRow, ...]:
+        return self._measured.rows
+
+    @property
+    def available(self) -> float | None:
+        return self._measured.available
+
+    @property
+    def available_low(self) -> float | None:
+        return self._measured.available_low
+
+    @property
+    def available_high(self) -> float | None:
+        return self._measured.available_high
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | dict(plain(self._measured._asdict()))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A pickled selection holds its totals, and not the data that they came from.
+        return vars(self) | {"_totals": self._measured}

@@ -6,7 +6,6 @@ from mutua.tables.design.detection import structure_of
 from mutua.tables.design.estimates import Estimates, entropy_reach
 from mutua.tables.design.independent import Design, Question, needs_plain_counts
 from mutua.tables.design.likeness import Likeness
-from mutua.tables.design.scores import values_or_codes
 from mutua.tables.design.significance import is_real
 from mutua.tables.design.timeline import LaggedDesigns, Timeline
 from mutua.tables.design.times import DAY, has_dates
@@ -27,7 +26,6 @@ __all__ = [
     "has_dates",
     "is_real",
     "needs_plain_counts",
-    "values_or_codes",
 ]
 
 

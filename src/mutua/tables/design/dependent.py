@@ -17,9 +17,11 @@ from mutua.tables.design.structure import Structure
 from mutua.tables.design.thinning import Thinning
 from mutua.tables.estimate.measurements import CLEARLY, Measurements
 from mutua.tables.store.rows import MemoryRows, Rows
+from mutua.tables.store.samples import scattered
 
 # A pair whose design effect exceeds 1 by less than this is measured as if its rows were independent.
 _NEGLIGIBLE = 0.05
+_STRETCHES_PER_FOLD = 2
 
 
 @dataclass
@@ -51,6 +53,26 @@ class Dependent(Design):
     def share(self) -> float:
         """Of the table's rows that are held."""
         return self.held.size.rows / self.rows.size.rows
+
+    def over(self, rows: MemoryRows) -> Design:
+        return Dependent.of(rows, self.structure)
+
+    def sample(self, names: Names, most: int) -> Design:
+        structure, placed = replace(self.structure, copies=()), np.sort(self.layout.order)
+        needed = (*names, *structure.groups, *filter(None, [structure.time]))
+        rows = self.held.take((needed, placed[scattered(len(placed), most)]))
+        return Dependent.of(rows, structure) if structure else Design(rows, structure)
+
+    def folds(self, names: Names, count: int) -> Array:
+        """Whole groups where there are enough of them, and else stretches of time."""
+        first, last = self.arrangements[0], self.arrangements[-1]
+        folds = super().folds(names, count)
+        if len(first.layout.sizes) >= count and not first.is_about_members(names):
+            folds[first.layout.order] = first.layout.groups % count
+        elif self.structure.serial:
+            places = np.arange(len(last.layout.order))
+            folds[last.layout.order] = places * _STRETCHES_PER_FOLD * count // len(places) % count
+        return folds
 
     def is_dependent(self, xs: Sequence[Names], y: Names, given: Names = ()) -> Array:
         # A side that lies within the other tells as much about it however the rows were drawn.

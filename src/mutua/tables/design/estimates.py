@@ -81,7 +81,7 @@ class Estimates:
         g, counted = 2 * found.rows * self.value, ~np.isnan(found.textbook)
         centred = np.abs(2 * found.rows * found.chance - found.freedom) <= _MOST_SHIFT * np.sqrt(2 * found.freedom)
         valid = centred & (found.rows >= ROWS_PER_CELL * found.freedom)
-        own = np.where(counted | (found.method == METHODS.index(Method.NEIGHBOURS)), math.nan, self.log_p)
+        own = np.where(counted | (found.method >= METHODS.index(Method.NEIGHBOURS)), math.nan, self.log_p)
         return Tests(g, found.freedom, np.where(valid, log_chi2_tails(g, found.freedom), own) / math.log(10))
 
 

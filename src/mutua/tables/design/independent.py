@@ -8,11 +8,13 @@ import numpy as np
 
 from mutua.core.types import Array, Names
 from mutua.tables.design import weighted
+from mutua.tables.design.layout import row_by_row, row_keys
 from mutua.tables.design.structure import Structure
 from mutua.tables.estimate.measurements import Measurements
 from mutua.tables.estimate.plan import plan
 from mutua.tables.estimate.run import run
-from mutua.tables.store.rows import Rows
+from mutua.tables.store.rows import MemoryRows, Rows
+from mutua.tables.store.samples import scattered
 
 
 class Question(NamedTuple):
@@ -38,6 +40,23 @@ class Design:
     def measurements(self, rows: Rows, question: Question) -> Measurements:
         """`rows` are the design's own, perhaps recoded."""
         return measured(rows, question)
+
+    def over(self, rows: MemoryRows) -> "Design":
+        """The same design for some of its rows, in their order. They have the columns that `structure` names."""
+        return Design(rows, self.structure)
+
+    def sample(self, names: Names, most: int) -> "Design":
+        """Of some columns, in at most so many random rows."""
+        held = self.rows.in_memory(names)
+        held = row_by_row(held.take((names, scattered(held.size.stored, most)))) if held.size.rows <= most else held
+        return self.over(held.take((names, scattered(held.size.stored, most))))
+
+    def folds(self, names: Names, count: int) -> Array:
+        """For each row in memory, a number under `count`. Rows with different numbers are independent."""
+        assert isinstance(self.rows, MemoryRows)
+        # Dealt in an order that depends only on what they hold, rows get the same folds however they are sorted.
+        keys = sum(row_keys(self.rows, [name], np.arange(self.rows.size.stored)) for name in names)
+        return np.asarray(np.argsort(np.argsort(keys, kind="stable")) % count)
 
     def with_spread(self, question: Question, found: Measurements) -> Measurements:
         """With all the sampling variance that an interval needs. Estimates and tests do without it."""

@@ -10,7 +10,6 @@ from mutua.core.bits import bits_of, mixed
 from mutua.core.compiled import kernel
 from mutua.core.errors import InputError, listing
 from mutua.core.types import Array, Names
-from mutua.tables.design.scores import values_or_codes
 from mutua.tables.design.structure import Structure
 from mutua.tables.design.times import times_of
 from mutua.tables.ingest.kinds import MOST_CATEGORIES
@@ -35,7 +34,7 @@ class Layout(NamedTuple):
         if not structure.groups:
             return cls(order, np.array([len(order)]))
         # A few rows with no member's name may be those of any member. Where most have none, they are on their own.
-        nameless = np.any([np.isnan(values_or_codes(rows, name, order)) for name in structure.groups], axis=0)
+        nameless = np.any([np.isnan(rows.values_or_codes(name, order)) for name in structure.groups], axis=0)
         if not structure.measured and nameless.mean() < 1 / 2:
             order = order[~nameless]
         groups = group_numbers(rows, structure.groups, order, structure.measured)
@@ -45,7 +44,7 @@ class Layout(NamedTuple):
         repeated = (np.diff(times_of(rows, time, self.order)) == 0) & (np.diff(self.groups) == 0)
         if not repeated.any():
             return
-        column, value = rows.columns[time], values_or_codes(rows, time, self.order[1:][repeated])[0]
+        column, value = rows.columns[time], rows.values_or_codes(time, self.order[1:][repeated])[0]
         when = column.texts[int(value)] if column.style == "text" else column.show(value)
         if groups:
             raise InputError(
@@ -86,7 +85,7 @@ def row_keys(rows: MemoryRows, names: Sequence[str], at: Array) -> Array:
         if rows.columns[name].lossless:
             _mix_in(rows.block.codes(name), at, keys)
         else:
-            keys = mixed(keys, bits_of(values_or_codes(rows, name, at)))
+            keys = mixed(keys, bits_of(rows.values_or_codes(name, at)))
     return keys
 
 
@@ -117,7 +116,7 @@ def group_numbers(rows: MemoryRows, names: Sequence[str], at: Array, measured: b
     """Groups are numbered in the order of their values. A row with a gap, or a tied measurement, is on its own."""
     numbers, alone = np.zeros(len(at), np.int64), np.zeros(len(at), np.bool_)
     for name in names:
-        values = values_or_codes(rows, name, at)
+        values = rows.values_or_codes(name, at)
         distinct, places = np.unique(values, return_inverse=True)
         numbers = np.unique(numbers * len(distinct) + places, return_inverse=True)[1] if numbers.any() else places
         alone |= np.isnan(values)

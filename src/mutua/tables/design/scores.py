@@ -28,12 +28,3 @@ def scores_of(rows: MemoryRows, name: str, at: Array) -> Array:
     spread = np.sqrt(np.einsum("ij,ij->i", scores, scores) / len(at))
     scores /= np.where(spread > 1e-9, spread, np.inf)[:, None]
     return scores
-
-
-def values_or_codes(rows: MemoryRows, name: str, at: Array | slice) -> Array:
-    """A column's numbers, or the codes of its labels. NaN is a gap."""
-    column = rows.columns[name]
-    if column.numeric:
-        return np.asarray(rows.block.values[name][at], np.float64)
-    values = np.arange(column.size - column.missing) if column.style == "text" else column.lows
-    return np.asarray(np.append(values, np.nan)[rows.block.codes(name)[at]])

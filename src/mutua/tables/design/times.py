@@ -3,7 +3,6 @@
 import numpy as np
 
 from mutua.core.types import Array
-from mutua.tables.design.scores import values_or_codes
 from mutua.tables.ingest.kinds import ISO_DATE, is_named_as_time
 from mutua.tables.store.columns import Column
 from mutua.tables.store.rows import MemoryRows
@@ -42,5 +41,5 @@ def times_of(rows: MemoryRows, name: str, at: Array | slice) -> Array:
     """NaN is a gap."""
     if (dates := _dates_in_text(rows.columns[name])) is not None:
         return np.asarray(np.append(dates, np.nan)[rows.block.codes(name)[at]])
-    values = values_or_codes(rows, name, at)
+    values = rows.values_or_codes(name, at)
     return _from_yyyymmdd(values) if _is_yyyymmdd(rows.columns[name]) else values

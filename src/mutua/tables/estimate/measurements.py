@@ -10,7 +10,7 @@ from mutua.core.answers import Method
 from mutua.core.types import Array
 from mutua.tables.estimate.special import rough_log_p
 
-METHODS = (Method.PLUG_IN, Method.LADDER, Method.NEIGHBOURS)
+METHODS = (Method.PLUG_IN, Method.LADDER, Method.NEIGHBOURS, Method.HELD_OUT)
 # With this many rows to a cell, a table is not thin (Cochran's rule).
 ROWS_PER_CELL = 5
 # In standard errors: what counts as clear, given that a table may be one of thousands.
@@ -88,6 +88,15 @@ class Measurements(NamedTuple):
             statistic_freedom=np.where(theirs, other.statistic_freedom, self.statistic_freedom),
             comparisons=np.where(theirs, other.comparisons, self.comparisons) * (1 + both),
         )
+
+    def or_higher(self, rival: "Measurements") -> "Measurements":
+        """Of two readings that tend to understate, the rival where it is clearly higher. The top allows for both."""
+        higher = rival.estimate - rival.noise > self.estimate
+        # The plain count and the entropies stay, since they describe the rows.
+        kept = {name: getattr(self, name) for name in ("textbook", "chance", "freedom", "entropy_x", "entropy_y")}
+        found = self.where(higher, rival._replace(ceiling=self.ceiling, **kept))
+        top = np.maximum(self.estimate + self.unseen, rival.estimate + rival.unseen)
+        return found._replace(unseen=top - found.estimate, comparisons=found.comparisons * (1 + higher))
 
     def plus(self, other: "Measurements") -> "Measurements":
         """The sum of two terms of the chain rule. It is no plain count."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 
 from mutua.core.types import Names
 from mutua.tables.count.keys import Key
+from mutua.tables.estimate.models.residuals import is_smooth
 from mutua.tables.estimate.screening import has_own_effects, with_clear_codes
 from mutua.tables.store.columns import Column
 from mutua.tables.store.rows import Rows
@@ -13,6 +14,10 @@ from mutua.tables.store.rows import Rows
 _MOST_CELLS, _FEW_CELLS = 2**22, 2**16
 # Ranks within a stratum are too coarse for two numbers' ladder if there are many strata with fewer rows than this.
 _FEW_STRATA, _ROWS_PER_STRATUM = 4, 200
+# Counts need this many rows for each joint state of a side, and a regression this many in all.
+_ROWS_PER_STATE, FEWEST_MODELLED = 20, 50
+# Neighbours see little past this many columns, or past this many rows where one number is given.
+_MOST_SEARCHED, _MOST_SEARCHED_ROWS = 7, 60_000
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,25 @@ class Neighbours:
     y: Names
     given: Names
     rows: Rows = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Adjusted:
+    """Regressions take what is given out of two columns. With `searched`, neighbours also look at what is left."""
+
+    x: str
+    y: str
+    given: Names
+    searched: bool
+    rows: Rows = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Higher:
+    """Both tend to understate, so the rival stands where it clearly shows more."""
+
+    plan: "Plan"
+    rival: "Plan"
 
 
 @dataclass(frozen=True)
@@ -98,7 +122,7 @@ class Each:
     work: float = field(repr=False, default=0.0)
 
 
-Plan = Dense | Sparse | Neighbours | Itself | Swapped | Chain | Bounded | AsCodes | Each
+Plan = Dense | Sparse | Neighbours | Adjusted | Higher | Itself | Swapped | Chain | Bounded | AsCodes | Each
 
 
 def describe(step: Plan) -> str:
@@ -159,6 +183,19 @@ def _as_read(rows: Rows, xs: Sequence[Names], y: Names, given: Names) -> Plan:
     if not (_is_countable(rows, y) and _is_countable(rows, given)) or _numbers(rows, given):
         return _from_rows(rows, xs, y, given)
     keys = Key.of(rows, y), Key.of(rows, given)
+    found = _counted(rows, xs, y, given, keys)
+    # Where most strata hold a few rows, counts show little of what a column adds.
+    if len(given) > 1 and len(y) == 1 and all(len(x) == 1 and x != y for x in xs) and is_thin(rows, keys[1].size):
+        return Higher(found, _one_by_one([Adjusted(x[0], y[0], given, False, rows) for x in xs]))
+    return found
+
+
+def is_thin(rows: Rows, states: float) -> bool:
+    """Whether the rows are too few to count another column against so many states."""
+    return rows.size.effective < _ROWS_PER_STATE * states and rows.size.stored >= FEWEST_MODELLED
+
+
+def _counted(rows: Rows, xs: Sequence[Names], y: Names, given: Names, keys: tuple[Key, Key]) -> Plan:
     fits = _fit_dense_tables(rows, xs, y, keys)
     dense = tuple([i for i, fit in enumerate(fits) if fit])
     together = Dense(tuple([xs[i][0] for i in dense]), y, given, rows, keys)
@@ -224,9 +261,15 @@ def _itself(rows: Rows, names: Names, given: Names) -> Plan:
 
 
 def _by_neighbours(rows: Rows, x: Names, y: Names, given: Names) -> Plan:
+    many = len(x + y + given) > _MOST_SEARCHED
+    if len(x) == len(y) == 1 and _numbers(rows, given) and x != y and rows.size.stored >= FEWEST_MODELLED:
+        smooth = [is_smooth(rows.columns[name]) for name in x + y]
+        long = all(smooth) and len(given) == 1 and rows.size.stored > _MOST_SEARCHED_ROWS
+        if any(smooth) or len(given) > 1:
+            return Adjusted(x[0], y[0], given, not (many or long), rows)
     for side, other in (x, y), (y, x):
         numbers = _numbers(rows, side)
-        if 0 < len(numbers) < len(side):
+        if 0 < len(numbers) < len(side) and not many:
             # Numbers come first and categories after, each with the estimator that suits it.
             labels = tuple(name for name in side if name not in numbers)
             return Chain(_as_read(rows, [numbers], other, given), _as_read(rows, [labels], other, given + numbers))

@@ -11,10 +11,15 @@ from mutua.core.types import Array, Names
 from mutua.tables.count.batches import batches_against, run_batches
 from mutua.tables.count.keys import Key, count_cells
 from mutua.tables.estimate import plan as steps
-from mutua.tables.estimate.measurements import Measurements
+from mutua.tables.estimate.measurements import Z95, Measurements
+from mutua.tables.estimate.models.residuals import MOST_ROWS, Residuals, is_smooth
 from mutua.tables.estimate.plug_in import Counts
 from mutua.tables.estimate.readings import Sides, as_numbers, estimate_tables, smoother_unless_exceeded
 from mutua.tables.store.rows import Rows
+from mutua.tables.store.samples import scattered
+
+# Budgets for a Gaussian's value: its columns, and their square times its rows.
+_MOST_GAUSSIAN, _GAUSSIAN_WORK = 500, 5 * 10**8
 
 
 def run(step: steps.Plan) -> Measurements:
@@ -27,6 +32,10 @@ def run(step: steps.Plan) -> Measurements:
             return Counts.of_cells(count_cells(rows, z_key, x_key, y_key), shape, rows.size).estimate()
         case steps.Neighbours(x, y, given, rows):
             return _neighbours(rows, x, y, given)
+        case steps.Adjusted():
+            return _adjusted(step)
+        case steps.Higher(first, rival):
+            return run(first).or_higher(run(rival))
         case steps.Itself():
             return _itself(step)
         case steps.Swapped(inner):
@@ -70,16 +79,33 @@ def _dense(step: steps.Dense) -> Measurements:
 
 
 def _neighbours(rows: Rows, x: Names, y: Names, given: Names) -> Measurements:
-    from mutua.tables.estimate.neighbours import estimate_by_neighbours  # scipy.special is slow to import
+    from mutua.tables.estimate.neighbours import MOST_DIMENSIONS, estimate_by_neighbours  # slow to import
 
     if not (x and y):
         return Measurements.of(1, Method.PLUG_IN, rows=rows.size.effective, ceiling=0.0)
-    held = rows.in_memory(x + y + given)
+    held, names = rows.in_memory(x + y + given), x + y + given
+    if len(names) > MOST_DIMENSIONS:  # only a Gaussian's value is then left, if there is one
+        if len(names) > _MOST_GAUSSIAN or not all(is_smooth(held.columns[name]) for name in x + y):
+            return Measurements.of(1, Method.NEIGHBOURS, rows=rows.size.effective, unseen=math.inf)
+        held = held.take((names, scattered(held.size.stored, _GAUSSIAN_WORK // len(names) ** 2)))
     found = estimate_by_neighbours(
         held.block, [[held.columns[name] for name in side] for side in (x, y, given)], held.size
     )
     most = min(sum(held.columns[name].entropy for name in side) for side in (x, y))
     return found._replace(estimate=np.minimum(found.estimate, most))
+
+
+def _adjusted(step: steps.Adjusted) -> Measurements:
+    names = step.x, step.y, *step.given
+    held = step.rows.in_memory(names)
+    most = MOST_ROWS if len(step.given) > 1 else held.size.stored
+    left = Residuals.of(held.take((names, scattered(held.size.stored, most))), step.x, step.y, step.given)
+    both = run(steps.plan(left.rows, [(left.y,), (left.neighbours_y,)], (left.x,), left.strata))
+    found, missed = as_numbers(both.take(slice(1)), True, True), both.take(slice(1, 2))
+    doubt = np.maximum(missed.estimate, 0.0)
+    found = found._replace(estimate=found.estimate - doubt, noise=np.hypot(found.noise, doubt / Z95))
+    found = found._replace(statistic=np.where(found.estimate > doubt, found.statistic, 0.0))
+    return _neighbours(left.rows, (left.x,), (left.y,), step.given).or_higher(found) if step.searched else found
 
 
 def resolved(ladder: Measurements, neighbours: Measurements) -> Measurements:

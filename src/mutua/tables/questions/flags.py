@@ -44,7 +44,7 @@ def flags_and_notes(
     useless = {*raised["constant"], *raised["identifier"]}
     for flag in "constant", "identifier":
         raised[flag] = {name: detail for name, detail in raised[flag].items() if name not in target}
-    for i in np.flatnonzero(_leaks(rows, scores)).tolist():
+    for i in np.flatnonzero(leaks(rows, scores)).tolist():
         if names[i] not in useless:
             raised["leak"][names[i]] = ""
     for copy, original in _duplicates(rows, names, scores.value, useless):
@@ -112,7 +112,7 @@ def _missing_code(column: Column) -> float | None:
     return None
 
 
-def _leaks(rows: Rows, scores: Scores) -> Array:
+def leaks(rows: Rows, scores: Scores) -> Array:
     if math.isnan(scores.target_entropy):
         return np.asarray((scores.excess > 3.5) | np.isinf(scores.high))
     # What chance explains is left out on both sides, and must not be nearly all of it.

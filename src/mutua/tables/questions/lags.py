@@ -21,7 +21,6 @@ from mutua.tables.design import (
     Question,
     Timeline,
     has_dates,
-    values_or_codes,
 )
 from mutua.tables.estimate.measurements import METHODS, Measurements
 from mutua.tables.questions.dependence import dependence, only_names_rows
@@ -60,7 +59,7 @@ def lag_answers(timeline: Timeline, declared: Declared, others: Names, target: s
     if not names:
         raise InputError("There is no other column to compare with the target, apart from times and identifiers.")
     _check_span(timeline, max(lags))
-    present = ~np.isnan(values_or_codes(rows, target, timeline.layout.order))
+    present = ~np.isnan(rows.values_or_codes(target, timeline.layout.order))
     plain = _Sweep(timeline, present, partial(_lagged, LaggedDesigns(timeline), names, target), lags, len(names))
     if not plain.measured:
         raise InputError(f"Too few rows: at no lag are there {_FEWEST_PAIRS} with a target and an earlier row.")

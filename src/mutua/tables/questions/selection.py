@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mutua.core.answers import Estimate
 from mutua.core.search import Gains, Pair, Search, best_pair
 from mutua.core.source import Source
 from mutua.core.types import Array, Names
@@ -15,6 +16,7 @@ from mutua.tables.estimate.measurements import ROWS_PER_CELL
 from mutua.tables.estimate.screening import with_clear_codes
 from mutua.tables.questions.flags import is_identifier
 from mutua.tables.questions.information import information
+from mutua.tables.questions.many import MOST_ROWS, needs_model
 from mutua.tables.store.columns import RANGES
 from mutua.tables.store.rows import Rows
 
@@ -22,6 +24,8 @@ from mutua.tables.store.rows import Rows
 _FEWEST_RANGES, _MOST_RANGES, _MOST_NUMBERS_GIVEN = 3, 16, 8
 # What the search for a pair may cost, in rows visited and with a fixed price per table. A stream's rows cost more.
 _PAIR_WORK, _TABLE_PRICE, _STREAM_PRICE = 1e10, 20_000, 50
+# In nats, summed over the rows: what a pick must add to a model's total.
+_LEAST_RISE = 2
 
 
 class _Measured(NamedTuple):
@@ -44,12 +48,36 @@ class TableSearch(Search):
         self.design, self.rows = design, rows
         self.coarse = rows.recoded({c.name: c.coarse(ranges) for c in columns if c.numeric}).without_order()
         self.states = Key.of(self.coarse, target).size
-        self.typical = float(np.median([self.coarse.columns[name].size for name in candidates]))
+        self.typical = float(np.median([self.coarse.columns[name].size for name in candidates] or 1))
         self.places = {name: i for i, name in enumerate(candidates)}
         self.identifiers = skipped | {column.name for column in columns if is_identifier(column, rows.size.rows)}
         self.cmim_from: int | None = None
         """How many picks there were when their joint table became too thin."""
         self.cmim_terms: dict[Names, _Measured] = {}
+        self.known_totals: dict[Names, Estimate] = {}
+        self.kept = 0
+        self.totals_can_wait = not rows.streamed
+
+    def affordable(self, picked: Names, remaining: Names) -> bool:
+        """No step is worth taking once the target is known."""
+        return math.isnan(self.entropy) or not picked or self.total(picked).excess < self.entropy - 1e-12
+
+    def worth_keeping(self, picked: Names) -> int:
+        """Past what counts or neighbours can measure, a pick must raise the total on rows that a model has not seen."""
+        modelled = needs_model(self.design.rows, picked, self.target, ()) and self.kept > 0
+        rows = min(self.rows.size.effective, MOST_ROWS)
+        if not modelled or self.total(picked).excess > self.total(picked[: self.kept]).excess + _LEAST_RISE / rows:
+            self.kept = len(picked)
+        return self.kept
+
+    def total(self, names: Names) -> Estimate:
+        if names not in self.known_totals:
+            self.known_totals[names] = super().total(names)
+        return self.known_totals[names]
+
+    def available(self) -> Estimate | None:
+        usable = tuple(name for name in self.candidates if name not in self.identifiers)
+        return self.total(usable) if usable else None
 
     def _information(self, rows: Rows, names: Sequence[str], y: Names, given: Names = ()) -> Estimates:
         return information(self.design, [(name,) for name in names], y, given, rows)
@@ -72,7 +100,7 @@ class TableSearch(Search):
             # If the rows run out at the next step, CMIM starts from this one.
             everyone = np.zeros((2, len(self.candidates)))
             everyone[:, [self.places[name] for name in remaining]] = found
-            self.cmim_terms = {picked: _Measured(*everyone)}
+            self.cmim_terms = {picked: _Measured(*everyone)} if picked else {}
         else:
             found = self._cmim(picked, remaining)
         return Gains(found.gains, is_real(found.log_p, len(remaining)))
@@ -83,7 +111,7 @@ class TableSearch(Search):
             self.cmim_from = len(picked)
             self.notes.append(
                 f"From step {len(picked) + 1} the rows are too few for the joint state of the picks. Columns are then "
-                "ranked by the least that they add to any one earlier pick (CMIM), and the total is rough."
+                "ranked by the least that they add to any one earlier pick (CMIM)."
             )
         for name in picked:
             if (name,) not in self.cmim_terms:

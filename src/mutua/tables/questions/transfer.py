@@ -7,9 +7,10 @@ target's past out of both sides, and what is left of them is measured within a f
 import numpy as np
 
 from mutua.core.types import Array, Names
-from mutua.tables.design import Dependent, LaggedDesigns, Likeness, Question, Timeline, values_or_codes
-from mutua.tables.estimate.autoregression import OwnPast, own_past_of_labels, own_past_of_numbers, residuals, scales
+from mutua.tables.design import Dependent, LaggedDesigns, Likeness, Question, Timeline
+from mutua.tables.estimate.autoregression import OwnPast, own_past_of_labels, own_past_of_numbers, residuals
 from mutua.tables.estimate.measurements import CLEARLY, Z95, Measurements
+from mutua.tables.estimate.models.ridge import scales
 from mutua.tables.estimate.plan import plan
 from mutua.tables.estimate.run import run
 from mutua.tables.ingest.raw import Numbers, Parts
@@ -32,13 +33,13 @@ class Transfer:
         self.last = self.strata + " value"
         # The strata only carry the target's level, which the innovations are free of.
         self.designs = LaggedDesigns(timeline, {self.strata: Likeness.none()})
-        values = values_or_codes(rows, target, order)
+        values = rows.values_or_codes(target, order)
         self.past = _own_past(timeline, values) if self.numeric else own_past_of_labels(values, _past(timeline, values))
         self.before = np.append(values, np.nan)[timeline.earlier(1)]
         self.unexplained = _information(self.past.innovations, self.before) if self.numeric else 0.0
         self.usable = ~np.isnan(self.past.innovations)
         self.numbers = tuple(name for name in names if self.numeric and rows.columns[name].numeric)
-        self.sources = np.array([scales(values_or_codes(rows, name, order))[-1] for name in self.numbers])
+        self.sources = np.array([scales(rows.values_or_codes(name, order))[-1] for name in self.numbers])
 
     @property
     def note(self) -> str:

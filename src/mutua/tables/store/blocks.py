@@ -43,6 +43,13 @@ class Block:
         matrix[self.slots[name]] = codes
         return replace(self, matrix=matrix)
 
+    def beside(self, other: "Block") -> Self:
+        """With the other's columns too, which replace any of the same name."""
+        slots = {**self.slots, **{name: len(self.matrix) + slot for name, slot in other.slots.items()}}
+        wide = {name: codes for name, codes in self.wide.items() if name not in other.slots} | other.wide
+        matrix = np.concatenate((self.matrix, other.matrix))
+        return replace(self, matrix=matrix, slots=slots, wide=wide, values=self.values | other.values)
+
     def recoded(self, maps: Mapping[str, Array]) -> Self:
         """With the codes of some columns looked up in byte tables."""
         maps = {name: codes for name, codes in maps.items() if name in self.slots}

@@ -103,6 +103,36 @@ class MemoryRows(Rows):
             return Labels(codes, [*column.texts, ""])
         return Numbers(np.append(column.lows, np.nan)[codes][None], column.style, column.origin)
 
+    def values_or_codes(self, name: str, at: Array | slice = slice(None)) -> Array:
+        """A column's numbers, or the codes of its labels. NaN is a gap."""
+        column = self.columns[name]
+        if column.numeric:
+            return np.asarray(self.block.values[name][at], np.float64)
+        values = np.arange(column.size - column.missing) if column.style == "text" else column.lows
+        return np.asarray(np.append(values, np.nan)[self.block.codes(name)[at]])
+
+    @property
+    def weights(self) -> Array:
+        """One for each row, even where the rows have none."""
+        return self.block.weights if len(self.block.weights) else np.ones(self.size.stored)
+
+    def copied(self) -> "MemoryRows":
+        """With numbers of its own, and not those of the caller's arrays."""
+        values = {name: values.copy() for name, values in self.block.values.items()}
+        return replace(self, block=replace(self.block, values=values))
+
+    def unused_name(self, stem: str) -> str:
+        while stem in self.columns:
+            stem += "'"
+        return stem
+
+    def with_columns(self, numbers: Mapping[str, Array], labels: Mapping[str, Array]) -> "MemoryRows":
+        """With some columns added or replaced. Labels come as whole numbers."""
+        parts: Parts = [((name,), Numbers(values[None] * 1.0)) for name, values in {**numbers, **labels}.items()]
+        levels: dict[str, Level] = {name: "numeric" if name in numbers else "categorical" for (name,), _ in parts}
+        new = self.of(parts, self.block.weights, self.size.survey, levels)
+        return replace(self, columns=self.columns | new.columns, block=self.block.beside(new.block))
+
     def recoded(self, changes: Mapping[str, tuple[Column, Array]]) -> "MemoryRows":
         columns = self.columns | {name: column for name, (column, _) in changes.items()}
         return replace(

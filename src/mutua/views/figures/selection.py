@@ -14,6 +14,7 @@ def caption(selection: Selection) -> str:
     text = (
         "From the top, each step adds one variable. The blue part is what it adds, and the grey what was known before."
     )
+    text += " The dotted line is what all the candidates tell together." * bool(selection.available)
     return text + " The dashed line is all the uncertainty that there is to remove." * bool(selection.entropy)
 
 
@@ -34,21 +35,22 @@ def draw(selection: Selection, ax: Axes) -> Size:
             bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.5},
         )
     if selection.entropy:
-        ax.axvline(selection.entropy, color=GREY, linestyle="--", linewidth=1)
-        ax.annotate(
-            f"all there is to know: {brief(selection.entropy)}",
-            (selection.entropy, -0.9),
-            (-4, 0),
-            textcoords="offset points",
-            ha="right",
-            va="center",
-            fontsize=SIZE - 1,
-            color=INK,
-        )
-    right = max(selection.entropy or 0.0, rows[-1].total if rows else 0.0) or 1.0
+        _limit(ax, selection.entropy, "all there is to know", -0.9, "--")
+    if selection.available:
+        _limit(ax, selection.available, f"all {selection.candidates:,} candidates", len(rows) - 0.15, ":")
+    right = max(selection.entropy or 0.0, selection.available or 0.0, rows[-1].total if rows else 0.0) or 1.0
     ax.set_yticks(range(len(rows)), [f"{i}. {name}" for i, name in enumerate(distinct(selection.variables[:_MOST]), 1)])
     left_out = f"\n{len(selection.rows) - _MOST:,} later steps are left out" if len(selection.rows) > _MOST else ""
-    ax.set(xlim=(0, (1.45 if costed else 1.15) * right), ylim=(len(rows) - 0.4, -1.3 if selection.entropy else -0.6))
+    ax.set(
+        xlim=(0, (1.45 if costed else 1.15) * right),
+        ylim=(len(rows) - 0.4 + 0.6 * bool(selection.available), -1.3 if selection.entropy else -0.6),
+    )
     ax.set_xlabel(f"Total information about {short(joined(selection.target))} ({selection.unit}){left_out}")
     plain_axes(ax, "bottom")
     return 7.5, 1.1 + 0.27 * max(len(rows), 3)
+
+
+def _limit(ax: Axes, amount: float, name: str, place: float, style: str) -> None:
+    ax.axvline(amount, color=GREY, linestyle=style, linewidth=1)
+    text, where = f"{name}: {brief(amount)}", (amount, place)
+    ax.annotate(text, where, (-4, 0), textcoords="offset points", ha="right", va="center", fontsize=SIZE - 1, color=INK)

@@ -7,7 +7,7 @@ tables; and `FIGURE`, the name of its module in `figures`, which waits so that p
 from types import ModuleType
 
 from mutua.core import results
-from mutua.views.kinds import arcs, information, lags, matrix, mixture, pair, selection, target
+from mutua.views.kinds import arcs, information, interactions, lags, matrix, mixture, pair, selection, target
 from mutua.views.summary import Summary
 from mutua.views.wording import visible
 
@@ -18,6 +18,7 @@ _KINDS: dict[type, ModuleType] = {
     results.RelationshipReport: arcs,
     results.InformationMatrix: matrix,
     results.Selection: selection,
+    results.InteractionReport: interactions,
     results.LagReport: lags,
     results.MixtureReport: mixture,
 }

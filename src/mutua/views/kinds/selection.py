@@ -2,7 +2,7 @@
 
 from mutua.core.results import Selection
 from mutua.views.summary import Columns, Field, Grid, Summary
-from mutua.views.wording import amount, conditions, joined, percent, tells
+from mutua.views.wording import amount, brief, conditions, interval, joined, percent, rough_percent, tells
 
 FIGURE = "selection"
 
@@ -15,6 +15,14 @@ def finding(selection: Selection) -> str:
     return tells(who, rows[-1].total, selection.entropy, target, selection.unit, many=len(rows) > 1)
 
 
+def _share(selection: Selection, available: float) -> str:
+    count, low, high = len(selection.rows), selection.available_low or 0.0, selection.available_high or 0.0
+    these = "This one holds" if count == 1 else f"These {count} hold"
+    within = f", {interval(low, high)}" * (high - low > 1e-6)
+    everything = f"all {selection.candidates:,} candidates do ({brief(available)} {selection.unit}{within})"
+    return f"{these} {rough_percent(selection.rows[-1].total / available)} of what {everything}."
+
+
 def tabulate(selection: Selection, summary: Summary, most_rows: int) -> None:
     rows = Columns(selection.rows, most_rows)
     target = joined(selection.target)
@@ -22,8 +30,10 @@ def tabulate(selection: Selection, summary: Summary, most_rows: int) -> None:
         Field("step", "", [str(i + 1) for i in range(len(rows.rows))], list(range(len(rows.rows)))),
         rows.words("variable", "", lambda row: row.variable),
         rows.bars("gain", f"What it adds about {target} to the steps before it, in {selection.unit}.", "gain"),
-        rows.numbers("total", "The sum of the gains so far.", "total"),
+        rows.numbers("total", "What the picks so far tell together.", "total"),
     ]
+    if selection.available and selection.rows and selection.candidates > len(selection.rows):
+        summary.facts.append(_share(selection, selection.available))
     if entropy := selection.entropy:
         summary.facts.append(f"The uncertainty about {target} is {amount(entropy)} {selection.unit}.")
         fields.append(
@@ -31,6 +41,7 @@ def tabulate(selection: Selection, summary: Summary, most_rows: int) -> None:
                 "removes", "The total as a share of that uncertainty.", "total", lambda total: percent(total / entropy)
             )
         )
+    fields += rows.intervals()
     if any(row.cost != 1 for row in selection.rows):
         fields.append(
             rows.numbers("cost", "Each step picks the largest gain per cost.", "cost", lambda cost: f"{cost:g}")

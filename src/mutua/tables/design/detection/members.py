@@ -8,7 +8,7 @@ from mutua.core.types import Array
 from mutua.tables.design.detection.looks import LEAST_REPEATED, both_ends, is_code, rows_for_pairs
 from mutua.tables.design.detection.roughness import roughness
 from mutua.tables.design.layout import group_numbers
-from mutua.tables.design.scores import scores_of, values_or_codes
+from mutua.tables.design.scores import scores_of
 from mutua.tables.estimate.measurements import CLEARLY
 from mutua.tables.ingest.kinds import MOST_CATEGORIES, is_named_as_member
 from mutua.tables.store.columns import Column
@@ -72,7 +72,7 @@ def _is_measurement(column: Column) -> bool:
 
 def _is_rounded(rows: MemoryRows, column: Column) -> bool:
     """So coarsely that unrelated rows must share values: those that repeat are often just one step from the next."""
-    distinct, counts = np.unique(values_or_codes(rows, column.name, slice(_ROUNDING_ROWS)), return_counts=True)
+    distinct, counts = np.unique(rows.values_or_codes(column.name, slice(_ROUNDING_ROWS)), return_counts=True)
     with np.errstate(invalid="ignore"):
         steps = np.diff(distinct)[counts[:-1] > 1]
     steps = np.log(steps[np.isfinite(steps)]).round(3)

@@ -16,7 +16,7 @@ from mutua.tables.design.detection.members import Members
 from mutua.tables.design.detection.roughness import roughness
 from mutua.tables.design.detection.sorting import Sorting
 from mutua.tables.design.layout import Layout
-from mutua.tables.design.scores import scores_of, values_or_codes
+from mutua.tables.design.scores import scores_of
 from mutua.tables.design.structure import Structure
 from mutua.tables.ingest.kinds import MOST_CATEGORIES, is_named_as_member
 from mutua.tables.ingest.raw import Numbers, Parts, Raw
@@ -68,7 +68,7 @@ def is_in_runs(rows: MemoryRows, name: str) -> bool:
 
 def _runs(rows: MemoryRows, name: str) -> Array:
     """Where each run of one value starts."""
-    return np.flatnonzero(np.diff(values_or_codes(rows, name, slice(None)), prepend=np.nan))
+    return np.flatnonzero(np.diff(rows.values_or_codes(name, slice(None)), prepend=np.nan))
 
 
 def _are_runs_a_series(rows: MemoryRows, names: list[str], firsts: Array) -> bool:
@@ -80,7 +80,7 @@ def _per_run(rows: MemoryRows, name: str, firsts: Array) -> Raw:
     """The mean of a number that varies, which has less noise than any one row; or else the first row's value."""
     if rows.columns[name].style != "number" or not rows.columns[name].numeric:
         return rows.raw(name, firsts)
-    values = values_or_codes(rows, name, slice(None))
+    values = rows.values_or_codes(name, slice(None))
     # As changes from the first row, a constant stays exactly itself.
     sizes, starts = np.diff(firsts, append=len(values)), values[firsts]
     with np.errstate(all="ignore"):

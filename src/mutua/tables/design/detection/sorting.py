@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from mutua.core.types import Array
-from mutua.tables.design.scores import values_or_codes
 from mutua.tables.store.rows import MemoryRows
 
 # Strata of fewer rows than this, on average, show nothing of how their rows follow each other.
@@ -25,7 +24,7 @@ class Sorting(NamedTuple):
     @classmethod
     def of(cls, rows: MemoryRows, names: Sequence[str], at: Array, groups: Array) -> "Sorting":
         keys, ends, dated, by_measurement = list[str](), np.diff(groups) != 0, False, False
-        values = {name: values_or_codes(rows, name, at) for name in names}
+        values = {name: rows.values_or_codes(name, at) for name in names}
         while key := next((n for n in names if n not in keys and _is_key(rows, n, values[n], ends)), None):
             keys.append(key)
             column, steps = rows.columns[key], np.nan_to_num(np.diff(values[key]))

@@ -17,7 +17,14 @@ from mutua.core.types import Array
 from mutua.tables.estimate import constants
 from mutua.tables.estimate.ladder.gaussian import lost_to_ranks
 from mutua.tables.estimate.measurements import Z95, Measurements
-from mutua.tables.estimate.neighbours.canonical import canonical, gaussian_information, trend_size, views
+from mutua.tables.estimate.neighbours.canonical import (
+    Chance,
+    canonical,
+    gaussian_chance,
+    gaussian_information,
+    trend_size,
+    views,
+)
 from mutua.tables.estimate.neighbours.kraskov import Found, Sample, kraskov
 from mutua.tables.estimate.neighbours.rows import DistinctRows
 from mutua.tables.estimate.neighbours.scores import Side, in_order, sample_places, side_of
@@ -28,16 +35,19 @@ from mutua.tables.store.size import Size
 
 # Budgets: the most rows whose neighbours are sought, and the most to seek them among, in few dimensions and in more.
 _MOST_QUERIES, _FEW_DIMENSIONS, _MOST_IN_FEW, _MOST_IN_MANY = 16_000, 3, 60_000, 20_000
+# Past this many numbers, or with fewer rows for each pair of them across the sides, neighbours see only noise.
+MOST_DIMENSIONS, _ROWS_PER_PAIR = 12, 25
 
 
 class Neighbourhoods(NamedTuple):
     """All that the estimate needs from the rows."""
 
-    found: Found
+    found: Found | None
+    """None where the dimensions are too many for the rows."""
     correlations: Array
     """The canonical ones, or none unless both sides are smooth."""
-    pairs: int
-    """How many correlations they were chosen from."""
+    chance: Chance
+    """What unrelated sides would show in them."""
     dimensions: int
     free: float
     """The effective rows, less the parameters that were fitted."""
@@ -51,23 +61,34 @@ class Neighbourhoods(NamedTuple):
         places = sample_places([x, y, z]) * len(weights)
         x, y, correlations = canonical(x, y, z, weights)
         dimensions, strata = len(x.points) + len(y.points) + len(z.points), int(z.groups.max()) + 1
-        free = max(size.effective - strata - trend_size(z) - (dimensions - 1) / 2, 1.0)
+        left = size.effective - strata - trend_size(z)
+        free, smooth = max(left - (dimensions - 1) / 2, 1.0), x.smooth and y.smooth
+        pairs, conditional = len(x.points) * len(y.points), strata > 1 or len(z.points) > 0
+        chance = gaussian_chance(len(x.points), len(y.points), left) if smooth else Chance(0.0, 0.0)
+        if dimensions > MOST_DIMENSIONS or (pairs > 1 and free < _ROWS_PER_PAIR * pairs):
+            usable = smooth and math.isfinite(chance.mean)
+            return cls(None, correlations * usable, chance if usable else Chance(0.0, 0.0), dimensions, free, False)
 
         kept = np.flatnonzero(places <= (_MOST_IN_FEW if dimensions <= _FEW_DIMENSIONS else _MOST_IN_MANY))
         rest = z.take(kept), weights[kept], copies[kept], np.flatnonzero(places[kept] <= _MOST_QUERIES)
         each = views(x.take(kept), y.take(kept), correlations, free)
         found = [_corrected(Sample(first, second, *rest), shared) for first, second, shared in each]
         best = max(found, key=lambda one: one.value)
-        smooth = x.smooth and y.smooth
         if len(each) > 1 and not smooth:  # axes that were fitted to these rows flatter them
             best = best._replace(value=best.value - dimensions / free)
-        pairs = len(x.points) * len(y.points) * smooth
-        return cls(best, correlations[:pairs], pairs, dimensions, free, strata > 1 or len(z.points) > 0)
+        return cls(best, correlations[: pairs * smooth], chance, dimensions, free, conditional)
 
     def estimate(self) -> Measurements:
         tuned, found, rows, squares = constants.TUNED, self.found, self.free, self.correlations**2
         lost = float(lost_to_ranks(squares, rows, tuned.rank_coarseness).sum())
-        gaussian = max(gaussian_information(self.correlations) - self.pairs / (2 * rows) + lost, 0.0)
+        plain = gaussian_information(self.correlations)
+        lost *= max(1 - self.chance.mean / plain, 0.0) if plain else 0.0  # ranks lose nothing of what is only chance
+        gaussian = max(plain - self.chance.mean + lost, 0.0)
+        if found is None:
+            noise = math.hypot(self.chance.deviation, lost / 2)
+            estimate = float(beyond_noise(gaussian, noise))
+            unseen = gaussian - estimate if plain else math.inf
+            return _measurements(rows, estimate, min(float(squares.sum()), 2 * estimate), noise, unseen)
         gap, threshold = found.value + lost - gaussian, tuned.beyond_canonical * found.error
         # With nothing given, the Gaussian is a lower bound. Given something, it can also be too high.
         beyond = float(beyond_noise(gap, threshold) - beyond_noise(-gap, threshold) * self.conditional)
@@ -77,10 +98,10 @@ class Neighbourhoods(NamedTuple):
         smoothed = tuned.smoothing * self.dimensions * max(beyond, 0.0)
         if found.saturated:  # what ranks lose is then unseen
             noise = found.error
-        elif beyond or self.conditional or not self.pairs:
+        elif beyond or self.conditional or not len(squares):
             noise = math.hypot(found.error, lost / 2)
         else:
-            noise = math.hypot(math.sqrt(self.pairs / 2) / rows, lost / 2)
+            noise = math.hypot(self.chance.deviation, lost / 2)
         # A trend in what is given that the broken lines missed is in the Gaussian's value, and not in the neighbours'.
         noise += max(beyond - gap, 0.0) * self.conditional / 2
         # Rows in groups too small to search are taken to hide as much as the others could show.
@@ -88,17 +109,13 @@ class Neighbourhoods(NamedTuple):
             (abs(beyond) + threshold) / max(1 - found.in_small_groups, 1e-9), math.log(rows)
         )
         unseen = max(gap - beyond, 0.0) + Z95 * max(found.error - noise, 0.0) + smoothed + in_small_groups
-        return Measurements.of(
-            1,
-            Method.NEIGHBOURS,
-            rows=rows,
-            estimate=estimate,
-            variance=float(squares.sum()),
-            noise=noise,
-            unseen=math.inf if found.saturated else unseen,
-            statistic=(estimate / max(noise, 1 / rows)) ** 2,
-            statistic_freedom=1.0,
-        )
+        return _measurements(rows, estimate, float(squares.sum()), noise, math.inf if found.saturated else unseen)
+
+
+def _measurements(rows: float, estimate: float, variance: float, noise: float, unseen: float) -> Measurements:
+    statistic = (estimate / max(noise, 1 / rows)) ** 2
+    amounts = {"estimate": estimate, "variance": variance, "noise": noise, "unseen": unseen}
+    return Measurements.of(1, Method.NEIGHBOURS, rows=rows, statistic=statistic, statistic_freedom=1.0, **amounts)
 
 
 def estimate_by_neighbours(block: Block, sides: Sequence[Sequence[Column]], size: Size) -> Measurements:

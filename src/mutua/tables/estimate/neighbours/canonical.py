@@ -3,8 +3,10 @@
 import math
 from dataclasses import replace
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import digamma, polygamma
 
 from mutua.core.types import Array
 from mutua.tables.estimate import constants
@@ -19,6 +21,21 @@ _SPAN = 2.4
 def gaussian_information(correlations: Array) -> float:
     """In nats, from canonical correlations."""
     return float(-0.5 * np.log1p(-np.minimum(correlations**2, 1 - 1e-14)).sum())
+
+
+class Chance(NamedTuple):
+    mean: float
+    deviation: float
+
+
+def gaussian_chance(x_axes: int, y_axes: int, rows: float) -> Chance:
+    """What `gaussian_information` shows for unrelated sides, by the law of Wilks' lambda. `rows` are the free ones."""
+    whole = (rows - np.arange(x_axes)) / 2
+    left = whole - y_axes / 2
+    if rows <= 0 or (len(left) and left[-1] < rows / 8):  # too few rows are left over to go by
+        return Chance(math.inf, 0.0)
+    variance = (polygamma(1, left) - polygamma(1, whole)).sum()
+    return Chance(float((digamma(whole) - digamma(left)).sum()) / 2, math.sqrt(variance) / 2)
 
 
 # Long products go through einsum: BLAS's threads would spin on afterwards, and starve the neighbour search.

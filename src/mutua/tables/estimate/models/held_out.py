@@ -1,0 +1,89 @@
+"""Predictions for rows that the model has not seen: ridge regression, and then scikit-learn's boosting on the rest."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mutua.core.types import Array, Names
+from mutua.tables.estimate.models.ridge import Terms, fitted
+from mutua.tables.store.rows import MemoryRows
+
+# Budgets: the columns that a model sees, the targets that are boosted, and a label's states in a tree.
+_MOST_COLUMNS, _MOST_BOOSTED, _MOST_STATES = 100, 8, 64
+_FEWEST_BOOSTED_ROWS = 120
+_SCREENING_RANGES = 8
+_BOOSTING = {
+    "max_iter": 150,
+    "learning_rate": 0.12,
+    "max_leaf_nodes": 12,
+    "max_bins": _MOST_STATES + 1,
+    "early_stopping": True,
+    "n_iter_no_change": 8,
+    "validation_fraction": 0.15,
+    "random_state": 0,
+}
+
+
+class Predictions(NamedTuple):
+    """Each is indexed [target, row]."""
+
+    unseen: Array
+    seen: Array
+    """By a model that was fitted to the row, and so flatters it."""
+
+
+def predictions(rows: MemoryRows, names: Names, targets: Array, folds: Array, boosted: bool = True) -> Predictions:
+    """Of some targets, indexed [target, row], from some columns. Each fold is predicted from the others."""
+    found, numbers = Predictions(np.zeros(targets.shape), np.zeros(targets.shape)), np.unique(folds)
+    terms = cache(lambda names: Terms.of(rows, names))
+    for fold, other in zip(numbers, np.roll(numbers, 1)):
+        training = np.flatnonzero(folds != fold)
+        kept = _screened(rows, names, targets, training)
+        each = fitted(terms(kept), targets, rows.weights, training)
+        if boosted and len(training) >= _FEWEST_BOOSTED_ROWS and len(targets) <= _MOST_BOOSTED:
+            each = _boosted(rows, kept, targets, each, training)
+        found.unseen[:, folds == fold] = each[:, folds == fold]
+        found.seen[:, folds == other] = each[:, folds == other]
+    return found
+
+
+def _screened(rows: MemoryRows, names: Names, targets: Array, training: Array) -> Names:
+    """Those whose ranges explain most, on the training rows alone."""
+    if len(names) <= _MOST_COLUMNS:
+        return names
+    known = targets[:, training] - targets[:, training].mean(axis=1, keepdims=True)
+    chance, explained = known.var(axis=1).sum(), []
+    for name in names:
+        column, codes = rows.columns[name], rows.block.codes(name)[training]
+        codes = column.coarse(_SCREENING_RANGES)[1][codes] if column.numeric else codes
+        counts = np.bincount(codes)
+        squares = sum(np.bincount(codes, line) ** 2 for line in known)
+        explained.append((squares / np.maximum(counts, 1)).sum() - chance * np.count_nonzero(counts))
+    return tuple(names[i] for i in np.sort(np.argsort(explained, kind="stable")[-_MOST_COLUMNS:]))
+
+
+def _boosted(rows: MemoryRows, names: Names, targets: Array, first: Array, training: Array) -> Array:
+    from sklearn.ensemble import HistGradientBoostingRegressor  # it is slow to import
+
+    columns = [rows.columns[name] for name in names]
+    codes = [c.coarse(_MOST_STATES)[1][rows.block.codes(c.name)] for c in columns]
+    features = np.column_stack([*codes, *first])
+    labels = [i for i, column in enumerate(columns) if not column.ranges and column.size > 2]
+    weights = rows.block.weights[training] if len(rows.block.weights) else None
+    found = first.copy()
+    # One thread is as fast on rows this few, and is safe in a forked child.
+    with _thread_pools().limit(limits=1, user_api="openmp"):
+        for line, target in zip(found, targets):
+            model = HistGradientBoostingRegressor(categorical_features=labels or None, **_BOOSTING)
+            model.fit(features[training], (target - line)[training], weights)
+            if model.validation_score_[-1] > model.validation_score_[0]:
+                line += model.predict(features)
+    return found
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -1,0 +1,52 @@
+"""An interaction report."""
+
+from mutua.core.errors import plural
+from mutua.core.results import InteractionReport, InteractionRow
+from mutua.views.summary import Columns, Grid, Summary
+from mutua.views.wording import amount, brief, conditions, joined
+
+FIGURE = "interactions"
+# Less than this is rounding.
+_NOTHING = 1e-9
+
+
+def clear_pairs(report: InteractionReport) -> tuple[list[InteractionRow], list[InteractionRow]]:
+    """The synergies and the overlaps whose intervals leave out 0, each with the greatest first."""
+    return [row for row in report.rows if row.low > _NOTHING], [
+        row for row in report.rows[::-1] if row.high < -_NOTHING
+    ]
+
+
+def finding(report: InteractionReport) -> str:
+    target = joined(report.target) + conditions(report.evidence)
+    synergies, overlaps = clear_pairs(report)
+    row = max(synergies[:1] + overlaps[:1], key=lambda row: abs(row.interaction), default=None)
+    if row is None:
+        return f"No two variables clearly overlap or complete each other about {target}"
+    pair, size = f"{row.first} and {row.second}", f"{brief(abs(row.interaction))} {report.unit}"
+    if row.interaction > 0:
+        return f"{pair} tell {size} more about {target} together than apart"
+    return f"{pair} tell the same {size} about {target}"
+
+
+def tabulate(report: InteractionReport, summary: Summary, most_rows: int) -> None:
+    synergies, overlaps = clear_pairs(report)
+    unclear = len(report.rows) - len(synergies) - len(overlaps)
+    summary.facts.append(f"{plural(report.pairs_tried, 'pair')} tried.")
+    if unclear and (synergies or overlaps):
+        summary.facts.append(f"Not shown: {unclear:,} that may do neither.")
+    for title, some in ("Tell more together", synergies), ("Say the same thing", overlaps):
+        rows = Columns(some, max(most_rows // 2, 1))
+        meaning = "What they tell together, less what each tells alone. Below 0, they overlap."
+        fields = [
+            rows.words("first", "", lambda row: row.first),
+            rows.words("second", "", lambda row: row.second),
+            rows.numbers("together", f"What the two tell jointly, in {report.unit}.", "together", _short),
+            rows.numbers("interaction", meaning, "interaction", _short),
+            *rows.intervals(),
+        ]
+        summary.grids.append(Grid(title, fields, rows.left_out))
+
+
+def _short(value: float) -> str:
+    return amount(value, 4)
