@@ -21,7 +21,7 @@ def rows():
         ("x", "y", "odd", ["Dense"]),
         ("name", "odd", "", ["Sparse"]),
         ("name", "x", "", ["Swapped", "Dense"]),
-        ("x", "y", "z", ["Swapped", "Swapped", "Neighbours"]),
+        ("x", "y", "z", ["Swapped", "Swapped", "Adjusted"]),
         ("shop", "odd", "", ["AsCodes", "Dense", "Sparse"]),
         ("x", "x", "", ["Itself"]),
     ],

@@ -179,7 +179,10 @@ def test_the_drop_ins_take_mixed_rows_and_refuse_a_continuous_class(r):
 def test_selection_stops_once_the_target_is_known(r):
     y = r.integers(0, 3, 300)
     data = {f"x{i}": y + r.normal(size=300) for i in range(6)} | {"day": (20 * y + r.integers(0, 20, 300)).astype(str)}
-    assert select(data | {"y": y}, "y").variables == ("day",)
+    assert select(data | {"y": y}, "y", candidates=list(data)).variables == ("day",)
+    skipping = select(data | {"y": y}, "y")
+    assert "day" not in skipping.variables
+    assert "all but determine the target: 'day'" in skipping.notes[0]
 
 
 def test_a_contingency_table_may_hold_shares():

@@ -5,6 +5,7 @@ from mutua.tables.design.dependent import Dependent
 from mutua.tables.design.detection import structure_of
 from mutua.tables.design.estimates import Estimates, entropy_reach
 from mutua.tables.design.independent import Design, Question, needs_plain_counts
+from mutua.tables.design.layout import order_by_content
 from mutua.tables.design.likeness import Likeness
 from mutua.tables.design.significance import is_real
 from mutua.tables.design.timeline import LaggedDesigns, Timeline
@@ -26,6 +27,7 @@ __all__ = [
     "has_dates",
     "is_real",
     "needs_plain_counts",
+    "order_by_content",
 ]
 
 

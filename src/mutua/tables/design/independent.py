@@ -8,7 +8,7 @@ import numpy as np
 
 from mutua.core.types import Array, Names
 from mutua.tables.design import weighted
-from mutua.tables.design.layout import row_by_row, row_keys
+from mutua.tables.design.layout import order_by_content, row_by_row
 from mutua.tables.design.structure import Structure
 from mutua.tables.estimate.measurements import Measurements
 from mutua.tables.estimate.plan import plan
@@ -53,10 +53,7 @@ class Design:
 
     def folds(self, names: Names, count: int) -> Array:
         """For each row in memory, a number under `count`. Rows with different numbers are independent."""
-        assert isinstance(self.rows, MemoryRows)
-        # Dealt in an order that depends only on what they hold, rows get the same folds however they are sorted.
-        keys = sum(row_keys(self.rows, [name], np.arange(self.rows.size.stored)) for name in names)
-        return np.asarray(np.argsort(np.argsort(keys, kind="stable")) % count)
+        return np.argsort(order_by_content(self.rows.whole(), names)) % count
 
     def with_spread(self, question: Question, found: Measurements) -> Measurements:
         """With all the sampling variance that an interval needs. Estimates and tests do without it."""

@@ -89,6 +89,17 @@ def row_keys(rows: MemoryRows, names: Sequence[str], at: Array) -> Array:
     return keys
 
 
+def order_by_content(rows: MemoryRows, names: Sequence[str]) -> Array:
+    """An order that looks random, and is the same however the rows and the columns are sorted or scaled."""
+    keys = np.zeros(rows.size.stored, np.uint64)
+    for name in names:
+        column = rows.columns[name]
+        # Columns with the same codes must still count differently, and their margins tell them apart.
+        salt = np.uint64(column.weights @ np.arange(column.size) ** 2 % 2**53)
+        keys += mixed(mixed(rows.block.codes(name).astype(np.uint64), salt), salt)
+    return np.argsort(keys, kind="stable")
+
+
 @kernel
 def _mix_in(codes: Array, at: Array, keys: Array) -> None:
     for i in range(len(at)):

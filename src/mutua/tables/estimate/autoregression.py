@@ -11,6 +11,8 @@ import numpy as np
 from mutua.core.types import Array
 from mutua.tables.estimate.measurements import ROWS_PER_CELL
 
+# Above this kurtosis a few values would rule a least-squares fit. A normal law has 3.
+_HEAVY_TAILS = 5
 # The latest values may act through a broken line, with knots at these quantiles.
 _BENT_ORDER, _KNOTS = 2, np.arange(1, 8) / 8
 _DECIMALS = 7
@@ -28,6 +30,21 @@ class OwnPast(NamedTuple):
     """Rows whose pasts foretell about the same."""
     terms: Array
     """Indexed [row, term]: the past as regressors. Empty for labels."""
+
+
+def scales(values: Array) -> list[Array]:
+    """The values in standard units; and if their tails are heavy, as normal scores too. Each tells the same."""
+    present = ~np.isnan(values)
+    known, found = values[present], np.full((2, len(values)), math.nan)
+    with np.errstate(all="ignore"):
+        scaled = known / np.abs(known).max(initial=0.0)
+        standard = found[0, present] = (scaled - scaled.mean()) / scaled.std() if len(known) else known
+    if not len(known) or (kurtosis := np.mean(standard**4)) < _HEAVY_TAILS:
+        return [found[0]]
+    from mutua.tables.estimate.neighbours.scores import normal_scores  # slow to import
+
+    found[1, present] = normal_scores(known, np.ones(len(known)))[0]
+    return list(found) if np.isfinite(kurtosis) else [found[1]]
 
 
 def residuals(values: Array, terms: Array) -> Array:

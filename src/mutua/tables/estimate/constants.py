@@ -54,6 +54,8 @@ class Constants(NamedTuple):
     """In standard errors: past this, the neighbours' value replaces the Gaussian's."""
     smoothing: float = 0.1
     """For each dimension, the share of what exceeds the Gaussian that neighbours may miss besides."""
+    blurring: float = 0.3
+    """Times the share of variance that given columns explain: the share of a curved link that they may still hide."""
     shared_axis: float = 1.5
     """Times the largest canonical correlation that noise gives: past this, an axis is kept in a reduced view."""
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, fields
 
 from mutua.core.types import Names
 from mutua.tables.count.keys import Key
-from mutua.tables.estimate.models.residuals import is_smooth
 from mutua.tables.estimate.screening import has_own_effects, with_clear_codes
 from mutua.tables.store.columns import Column
 from mutua.tables.store.rows import Rows
@@ -15,7 +14,11 @@ _MOST_CELLS, _FEW_CELLS = 2**22, 2**16
 # Ranks within a stratum are too coarse for two numbers' ladder if there are many strata with fewer rows than this.
 _FEW_STRATA, _ROWS_PER_STRATUM = 4, 200
 # Counts need this many rows for each joint state of a side, and a regression this many in all.
-_ROWS_PER_STATE, FEWEST_MODELLED = 20, 50
+_ROWS_PER_STATE, _FEWEST_MODELLED = 20, 50
+# Budget: the rows that a model of many columns is given.
+MOST_MODELLED = 24_000
+# Neighbours do as well as a model in up to this many dimensions.
+_FEW_COLUMNS = 3
 # Neighbours see little past this many columns, or past this many rows where one number is given.
 _MOST_SEARCHED, _MOST_SEARCHED_ROWS = 7, 60_000
 
@@ -185,14 +188,27 @@ def _as_read(rows: Rows, xs: Sequence[Names], y: Names, given: Names) -> Plan:
     keys = Key.of(rows, y), Key.of(rows, given)
     found = _counted(rows, xs, y, given, keys)
     # Where most strata hold a few rows, counts show little of what a column adds.
-    if len(given) > 1 and len(y) == 1 and all(len(x) == 1 and x != y for x in xs) and is_thin(rows, keys[1].size):
+    if len(given) > 1 and len(y) == 1 and all(len(x) == 1 and x != y for x in xs) and _is_thin(rows, keys[1].size):
         return Higher(found, _one_by_one([Adjusted(x[0], y[0], given, False, rows) for x in xs]))
     return found
 
 
-def is_thin(rows: Rows, states: float) -> bool:
+def needs_model(rows: Rows, x: Names, y: Names, given: Names) -> bool:
+    """Whether a side has too many columns for counts or neighbours alone."""
+    if max(len(x), len(y)) < 2 or not (x and y) or set(x) & set(y) or rows.size.stored < _FEWEST_MODELLED:
+        return False
+    columns = [rows.columns[name] for name in x + y + given]
+    if not all(column.counted for column in columns):
+        return False
+    if any(rows.columns[name].numeric for name in max(x, y, key=len)):
+        return len(columns) > _FEW_COLUMNS
+    labels = [name for name in max(x, y, key=len) + given if not rows.columns[name].numeric]
+    return _is_thin(rows, Key.of(rows, labels).size)
+
+
+def _is_thin(rows: Rows, states: float) -> bool:
     """Whether the rows are too few to count another column against so many states."""
-    return rows.size.effective < _ROWS_PER_STATE * states and rows.size.stored >= FEWEST_MODELLED
+    return rows.size.effective < _ROWS_PER_STATE * states and rows.size.stored >= _FEWEST_MODELLED
 
 
 def _counted(rows: Rows, xs: Sequence[Names], y: Names, given: Names, keys: tuple[Key, Key]) -> Plan:
@@ -262,8 +278,8 @@ def _itself(rows: Rows, names: Names, given: Names) -> Plan:
 
 def _by_neighbours(rows: Rows, x: Names, y: Names, given: Names) -> Plan:
     many = len(x + y + given) > _MOST_SEARCHED
-    if len(x) == len(y) == 1 and _numbers(rows, given) and x != y and rows.size.stored >= FEWEST_MODELLED:
-        smooth = [is_smooth(rows.columns[name]) for name in x + y]
+    if len(x) == len(y) == 1 and _numbers(rows, given) and x != y and rows.size.stored >= _FEWEST_MODELLED:
+        smooth = [rows.columns[name].smooth for name in x + y]
         long = all(smooth) and len(given) == 1 and rows.size.stored > _MOST_SEARCHED_ROWS
         if any(smooth) or len(given) > 1:
             return Adjusted(x[0], y[0], given, not (many or long), rows)

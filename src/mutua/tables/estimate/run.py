@@ -10,9 +10,9 @@ from mutua.core.threads import parallel, progress
 from mutua.core.types import Array, Names
 from mutua.tables.count.batches import batches_against, run_batches
 from mutua.tables.count.keys import Key, count_cells
+from mutua.tables.estimate import constants
 from mutua.tables.estimate import plan as steps
 from mutua.tables.estimate.measurements import Z95, Measurements
-from mutua.tables.estimate.models.residuals import MOST_ROWS, Residuals, is_smooth
 from mutua.tables.estimate.plug_in import Counts
 from mutua.tables.estimate.readings import Sides, as_numbers, estimate_tables, smoother_unless_exceeded
 from mutua.tables.store.rows import Rows
@@ -35,7 +35,7 @@ def run(step: steps.Plan) -> Measurements:
         case steps.Adjusted():
             return _adjusted(step)
         case steps.Higher(first, rival):
-            return run(first).or_higher(run(rival))
+            return _higher(run(first), run(rival))
         case steps.Itself():
             return _itself(step)
         case steps.Swapped(inner):
@@ -85,7 +85,7 @@ def _neighbours(rows: Rows, x: Names, y: Names, given: Names) -> Measurements:
         return Measurements.of(1, Method.PLUG_IN, rows=rows.size.effective, ceiling=0.0)
     held, names = rows.in_memory(x + y + given), x + y + given
     if len(names) > MOST_DIMENSIONS:  # only a Gaussian's value is then left, if there is one
-        if len(names) > _MOST_GAUSSIAN or not all(is_smooth(held.columns[name]) for name in x + y):
+        if len(names) > _MOST_GAUSSIAN or not all(held.columns[name].smooth for name in x + y):
             return Measurements.of(1, Method.NEIGHBOURS, rows=rows.size.effective, unseen=math.inf)
         held = held.take((names, scattered(held.size.stored, _GAUSSIAN_WORK // len(names) ** 2)))
     found = estimate_by_neighbours(
@@ -95,17 +95,30 @@ def _neighbours(rows: Rows, x: Names, y: Names, given: Names) -> Measurements:
     return found._replace(estimate=np.minimum(found.estimate, most))
 
 
+def _higher(thin: Measurements, rival: Measurements) -> Measurements:
+    """Of thin counts, the top says only that there could be anything."""
+    return thin._replace(unseen=np.minimum(thin.unseen, rival.unseen)).or_higher(rival)
+
+
 def _adjusted(step: steps.Adjusted) -> Measurements:
-    names = step.x, step.y, *step.given
-    held = step.rows.in_memory(names)
-    most = MOST_ROWS if len(step.given) > 1 else held.size.stored
-    left = Residuals.of(held.take((names, scattered(held.size.stored, most))), step.x, step.y, step.given)
+    from mutua.tables.estimate.models.residuals import Residuals  # slow to import
+
+    held = step.rows.in_memory((step.x, step.y, *step.given))
+    left = Residuals.of(held, step.x, step.y, step.given)
     both = run(steps.plan(left.rows, [(left.y,), (left.neighbours_y,)], (left.x,), left.strata))
     found, missed = as_numbers(both.take(slice(1)), True, True), both.take(slice(1, 2))
     doubt = np.maximum(missed.estimate, 0.0)
-    found = found._replace(estimate=found.estimate - doubt, noise=np.hypot(found.noise, doubt / Z95))
+    # A false link and a true one add up as correlations do, which are the square roots of information.
+    error = np.sqrt(doubt * np.maximum(found.estimate, doubt)) / Z95
+    found = found._replace(estimate=found.estimate - doubt, noise=np.hypot(found.noise, error))
     found = found._replace(statistic=np.where(found.estimate > doubt, found.statistic, 0.0))
-    return _neighbours(left.rows, (left.x,), (left.y,), step.given).or_higher(found) if step.searched else found
+    # On normal scores, what is given may not simply add to a side. What stays of it blurs a link that is not straight.
+    blurred = constants.TUNED.blurring * left.explained * np.maximum(found.estimate - left.gaussian, 0.0)
+    found = found._replace(unseen=found.unseen + blurred)
+    if step.searched:
+        found = _neighbours(left.rows, (left.x,), (left.y,), step.given).or_higher(found)
+    most = min(held.columns[name].entropy for name in (step.x, step.y))
+    return found._replace(estimate=np.minimum(found.estimate, most))
 
 
 def resolved(ladder: Measurements, neighbours: Measurements) -> Measurements:

@@ -8,7 +8,7 @@ import numpy as np
 from mutua.core.answers import Scores
 from mutua.core.types import Names
 from mutua.tables.design import Design, Estimates, Question
-from mutua.tables.questions.many import needs_model, with_model
+from mutua.tables.estimate.plan import needs_model
 from mutua.tables.store.rows import Rows
 
 
@@ -26,6 +26,8 @@ def information_with_intervals(design: Design, xs: Sequence[Names], y: Names, gi
     for i in (i for i, x in enumerate(xs) if len(x) > 1 or len(rest) > 1):
         x, at = tuple(name for name in xs[i] if name not in given), slice(i, i + 1)
         if needs_model(design.rows, x, rest, given):
+            from mutua.tables.questions.many import with_model  # slow to import
+
             found.put(at, with_model(design, x, rest, given, found.take(at)))
     return Estimates(found)
 

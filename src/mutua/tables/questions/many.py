@@ -6,47 +6,35 @@ information. On the rows that it has seen the same model shows too much, which g
 
 from collections.abc import Iterator
 from functools import reduce
-from typing import NamedTuple
 
 import numpy as np
 
 from mutua.core.answers import Method
 from mutua.core.types import Array, Names
 from mutua.tables.count.keys import Key
-from mutua.tables.design import Design, Question
+from mutua.tables.design import Design, Question, order_by_content
 from mutua.tables.estimate.measurements import CLEARLY, METHODS, Z95, Measurements
 from mutua.tables.estimate.models.held_out import Predictions, predictions
-from mutua.tables.estimate.models.ridge import scales
-from mutua.tables.estimate.plan import FEWEST_MODELLED, is_thin
+from mutua.tables.estimate.models.ridge import scores_of
+from mutua.tables.estimate.plan import MOST_MODELLED
 from mutua.tables.estimate.screening import with_clear_codes
-from mutua.tables.store.rows import MemoryRows, Rows
+from mutua.tables.store.rows import Rows
 
-# Neighbours do as well as a model in up to this many dimensions.
-_FEW_COLUMNS = 3
-# Budgets: the rows that are used, the folds of a small table and of a large one, and the targets that are predicted.
-MOST_ROWS, _FOLDS, _LARGE_FOLDS, _LARGE, _MOST_TARGETS = 24_000, 5, 2, 12_000, 8
-
-
-def needs_model(rows: Rows, x: Names, y: Names, given: Names) -> bool:
-    if max(len(x), len(y)) < 2 or not (x and y) or set(x) & set(y) or rows.size.stored < FEWEST_MODELLED:
-        return False
-    columns = [rows.columns[name] for name in x + y + given]
-    if not all(column.counted for column in columns):
-        return False
-    if any(rows.columns[name].numeric for name in max(x, y, key=len)):
-        return len(columns) > _FEW_COLUMNS
-    labels = [name for name in max(x, y, key=len) + given if not rows.columns[name].numeric]
-    return is_thin(rows, Key.of(rows, labels).size)
+# Budgets: the folds of a small table and of a large one, and the targets that are predicted.
+_FOLDS, _LARGE_FOLDS, _LARGE, _MOST_TARGETS = 5, 2, 12_000, 8
 
 
 def with_model(design: Design, x: Names, y: Names, given: Names, direct: Measurements) -> Measurements:
     """`direct` is what counts or neighbours found. It stands unless the model shows more."""
-    sample = design.sample(x + y + given, MOST_ROWS)
+    sample = design.sample(x + y + given, MOST_MODELLED)
     each = [_added(sample, *sides, given) for sides in _ways(sample.rows, x, y)]
     modelled = max(each, key=lambda found: found.estimate[0])
-    # Thin counts, or neighbours in many dimensions, that show nothing say only that there could be anything.
-    vague = direct.method[0] != METHODS.index(Method.NEIGHBOURS) or np.isinf(direct.unseen[0])
-    if vague and direct.estimate[0] - direct.noise[0] <= max(modelled.estimate[0], direct.noise[0]):
+    searched = direct.method[0] == METHODS.index(Method.NEIGHBOURS)
+    shows_less = direct.estimate[0] - direct.noise[0] <= max(modelled.estimate[0], direct.noise[0])
+    # Against labels, neighbours search along axes that were fitted to the same rows, and read high.
+    flattered = searched and not all(sample.rows.columns[name].numeric for name in x + y)
+    # And thin counts, or neighbours in many dimensions, that show little say only that there could be anything.
+    if flattered or (shows_less and (not searched or np.isinf(direct.unseen[0]))):
         direct = direct._replace(estimate=np.full(1, -np.inf), unseen=np.zeros(1))
     return direct.or_higher(modelled)
 
@@ -76,32 +64,36 @@ def _added(design: Design, source: Names, target: Names, given: Names) -> Measur
     return whole._replace(estimate=estimate, variance=variance, noise=noise, **test)
 
 
-class _Model(NamedTuple):
-    design: Design
-    source: Names
-    target: Names
-    folds: Array
-
-    @property
-    def rows(self) -> MemoryRows:
-        assert isinstance(self.design.rows, MemoryRows)
-        return self.design.rows
+class _Model:
+    def __init__(self, design: Design, source: Names, target: Names, folds: Array) -> None:
+        self.design, self.source, self.target, self.folds = design, source, target, folds
+        self.rows = design.rows.whole()
+        self.coded = with_clear_codes(self.rows, source, target).whole()
+        # Boosting depends on the order of its rows, so they get one that depends only on what they hold.
+        self.order = order_by_content(self.rows, source + target)
 
     def measurements(self) -> Measurements:
         unseen, seen = (self._of_numbers if self.rows.columns[self.target[0]].numeric else self._of_labels)()
         flattery = np.maximum(seen.estimate - unseen.estimate, 0.0)
-        return unseen._replace(method=np.full(1, METHODS.index(Method.HELD_OUT)), unseen=unseen.unseen + flattery)
+        # Each column may also hold too little to be learned from: BIC's price for one term.
+        faint = len(self.source + self.target) * np.log1p(unseen.rows) / (2 * unseen.rows)
+        # Each row helps to predict the others, which doubles the variance of a link that is only chance.
+        statistic = (unseen.statistic + unseen.statistic_freedom - 1) / 2
+        method = np.full(1, METHODS.index(Method.HELD_OUT))
+        return unseen._replace(method=method, unseen=unseen.unseen + flattery + faint, statistic=statistic)
 
-    def _predicted(self, targets: Array, boosted: bool = True) -> Predictions:
-        """A prediction that does no better than the mean on unseen rows is dropped, since it could still tell."""
-        rows = with_clear_codes(self.rows, self.source, self.target).in_memory(self.source)
-        order = np.lexsort((*targets, self.design.folds(self.source + self.target, self.rows.size.stored)))
-        found = predictions(rows.take((self.source, order)), self.source, targets[:, order], self.folds[order], boosted)
-        unseen, seen = (each[:, np.argsort(order)] for each in found)
-        weights = self.rows.weights / self.rows.weights.sum()
-        means = (targets @ weights)[:, None]
-        useful = (targets - unseen) ** 2 @ weights < (targets - means) ** 2 @ weights
-        return Predictions(np.where(useful[:, None], unseen, means), seen)
+    def _predicted(self, targets: Array, among: Array | None = None, boosted: bool = True) -> Predictions:
+        """They are 0 outside the rows `among`, and where they do no better on unseen rows than the mean."""
+        at = self.order if among is None else self.order[np.isin(self.order, among)]
+        found = Predictions(np.zeros(targets.shape), np.zeros(targets.shape))
+        if len(np.unique(self.folds[at])) < 2:
+            return found
+        rows, known = self.coded.take((self.source, at)), targets[:, at]
+        found.unseen[:, at], found.seen[:, at] = predictions(rows, self.source, known, self.folds[at], boosted)
+        shares = rows.weights / rows.weights.sum()
+        about_mean = (known - (known @ shares)[:, None]) ** 2 @ shares
+        found.unseen[(known - found.unseen[:, at]) ** 2 @ shares >= about_mean] = 0.0
+        return found
 
     def _measured(self, lines: Array, target: Names, given: Names = (), **labels: Array) -> Measurements:
         """What some predictions tell."""
@@ -112,11 +104,11 @@ class _Model(NamedTuple):
         return design.with_spread(question, design.measurements(design.rows, question))
 
     def _of_numbers(self) -> tuple[Measurements, Measurements]:
-        targets = np.nan_to_num([scales(self.rows.values_or_codes(name))[-1] for name in self.target])
+        targets = np.nan_to_num([scores_of(self.rows, name) for name in self.target])
         if len(targets) > _MOST_TARGETS:
             axes = np.linalg.eigh(targets @ targets.T)[1]
             targets = axes[:, -_MOST_TARGETS:].T @ targets
-        means = self._predicted(targets, len(self.target) <= _MOST_TARGETS)
+        means = self._predicted(targets, boosted=len(self.target) <= _MOST_TARGETS)
         unseen, seen = (self._measured(lines, self.target) for lines in means)
         if len(targets) == 1:  # the columns may also tell how far off the mean will be
             sizes = np.abs(targets - means.unseen)
@@ -129,18 +121,13 @@ class _Model(NamedTuple):
         """By the chain rule: whether it is the commonest state; if not, whether it is the next; and so on."""
         codes = Key.of(self.rows, self.target).codes(self.rows.block)
         ranks = np.argsort(np.argsort(-np.bincount(codes, self.rows.weights), kind="stable"))[codes]
-        steps = np.arange(np.clip(ranks.max(), 1, _MOST_TARGETS))
-        chances = self._predicted(1.0 * (ranks == steps[:, None]))
+        steps, terms = int(np.clip(ranks.max(), 1, _MOST_TARGETS)), []
         this, earlier = self.rows.unused_name("state"), self.rows.unused_name("earlier state")
-        found = []
-        for lines in chances:
-            left = np.maximum(1 - np.cumsum(lines, axis=0) + lines, 1 / len(ranks) ** 0.5)
-            terms = [
-                self._measured(line[None], (this,), (earlier,), **{this: ranks == k, earlier: ranks < k})
-                for k, line in enumerate(np.where(np.ptp(lines, axis=1, keepdims=True), lines / left, 0.0))
-            ]
-            found.append(reduce(Measurements.plus, terms))
-        unseen, seen = found
+        for k in range(steps):
+            labels = {this: ranks == k, earlier: ranks < k}
+            chances = self._predicted(1.0 * labels[this][None], np.flatnonzero(ranks >= k))
+            terms.append([self._measured(line, (this,), (earlier,), **labels) for line in chances])
+        unseen, seen = (reduce(Measurements.plus, each) for each in zip(*terms))
         # What the rarest states hold is not looked for.
-        rest = np.bincount(ranks, self.rows.weights)[len(steps) :] / self.rows.weights.sum()
+        rest = np.bincount(ranks, self.rows.weights)[steps:] / self.rows.weights.sum()
         return unseen._replace(unseen=unseen.unseen - rest @ np.log(rest / rest.sum())), seen

@@ -13,10 +13,10 @@ from mutua.core.types import Array, Names
 from mutua.tables.count.keys import Key
 from mutua.tables.design import Design, Estimates, is_real
 from mutua.tables.estimate.measurements import ROWS_PER_CELL
+from mutua.tables.estimate.plan import MOST_MODELLED, needs_model
 from mutua.tables.estimate.screening import with_clear_codes
 from mutua.tables.questions.flags import is_identifier
 from mutua.tables.questions.information import information
-from mutua.tables.questions.many import MOST_ROWS, needs_model
 from mutua.tables.store.columns import RANGES
 from mutua.tables.store.rows import Rows
 
@@ -65,7 +65,7 @@ class TableSearch(Search):
     def worth_keeping(self, picked: Names) -> int:
         """Past what counts or neighbours can measure, a pick must raise the total on rows that a model has not seen."""
         modelled = needs_model(self.design.rows, picked, self.target, ()) and self.kept > 0
-        rows = min(self.rows.size.effective, MOST_ROWS)
+        rows = min(self.rows.size.effective, MOST_MODELLED)
         if not modelled or self.total(picked).excess > self.total(picked[: self.kept]).excess + _LEAST_RISE / rows:
             self.kept = len(picked)
         return self.kept

@@ -19,6 +19,8 @@ MISSING = "(missing)"
 RANGES = 255
 # The order of fewer numbers than this adds little to their counts.
 _FEWEST_SCALE_POINTS = 5
+# Where two rows tie more often than this, mixing a column with others would part its ties.
+MOST_TIES = 0.02
 
 
 def quantile_at(position: Array) -> Array:
@@ -74,6 +76,12 @@ class Column:
     def lossless(self) -> bool:
         """Whether each code stands for one value, and not for a range of them."""
         return not self.numeric or self.distinct <= self.ranges
+
+    @property
+    def smooth(self) -> bool:
+        """Whether it holds numbers that seldom tie."""
+        shares = self.weights[: self.ranges] / self.weights.sum()
+        return self.numeric and bool((shares[self.lows == self.highs] ** 2).sum() < MOST_TIES)
 
     @property
     def may_be_codes(self) -> bool:

@@ -6,31 +6,28 @@ to the y of its nearest neighbour in what is given (Runge, 2018), so it can be m
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from mutua.core.bits import bits_of, hashed
+from mutua.core.bits import hashed
 from mutua.core.types import Array, Names
-from mutua.tables.estimate.models.ridge import Terms, fitted, scales
-from mutua.tables.store.columns import Column
+from mutua.tables.estimate.models.ridge import Terms, fitted, scores_of
+from mutua.tables.estimate.neighbours.rows import DistinctRows
 from mutua.tables.store.rows import MemoryRows
+from mutua.tables.store.size import Size
 
-# Where two rows tie more often than this, a residual would part the ties by what is given.
-_MOST_TIES = 0.02
 # Budgets: the rows that a regression is fitted to, and the given numbers that neighbours are sought in.
-MOST_ROWS, _MOST_SEARCHED = 20_000, 3
-# The rows that a stratum needs, and the most strata: of a prediction, and of a given number.
-_PER_PREDICTED, _MOST_PREDICTED, _PER_GIVEN, _MOST_GIVEN = 200, 25, 3000, 24
+_MOST_ROWS, _MOST_SEARCHED = 20_000, 3
+# The rows that a stratum needs: for each cell, with at most so many states to a side; or for two residuals.
+_PER_CELL, _MOST_STATES, _PER_GIVEN = 10, 10, 3000
+# Budgets: the strata in all, and along one number; and the labels that are predicted.
+_MOST_PREDICTED, _MOST_GIVEN, _MOST_LABELS = 100, 24, 25
+# A fit is bent where it explains this share of the variance.
+_WORTH_BENDING = 0.25
 # A spread is allowed for where its regression explains this share of the residuals' sizes.
 _CLEAR_SPREAD = 0.02
-
-
-def is_smooth(column: Column) -> bool:
-    if not column.numeric:
-        return False
-    shares = column.weights[: column.ranges] / column.weights.sum()
-    return bool((shares[column.lows == column.highs] ** 2).sum() < _MOST_TIES)
 
 
 class Residuals(NamedTuple):
@@ -41,14 +38,22 @@ class Residuals(NamedTuple):
     """One column, or none."""
     x: str
     y: str
+    explained: float
+    """The larger of the shares of the sides' variance that were taken out."""
+    gaussian: float
+    """The information in the correlation of what is left."""
 
     @classmethod
     def of(cls, rows: MemoryRows, x: str, y: str, given: Names) -> "Residuals":
+        rows = _distinct(rows, (x, y, *given))
         # What the rows hold decides every choice, so that neither their order nor that of the sides matters.
-        keys = {name: hashed([bits_of(rows.values_or_codes(name))]) for name in (x, y)}
-        x, y = sorted(keys, key=lambda name: int(keys[name].sum()))
-        luck = (keys[x] + hashed([keys[y], *map(rows.block.codes, given)])) * 2.0**-64
-        terms, kept = Terms.of(rows, given), luck * rows.size.stored <= MOST_ROWS
+        context = hashed(list(map(rows.block.codes, given)))
+        x, y = sorted((x, y), key=lambda name: int(hashed([rows.block.codes(name), context]).sum()))
+        luck = hashed([rows.block.codes(x), rows.block.codes(y), context]) * 2.0**-64
+        kept = luck * rows.size.stored <= _MOST_ROWS
+        if len(given) > 1:
+            rows, luck, kept = rows.take((list(rows.columns), np.flatnonzero(kept))), luck[kept], kept[kept]
+        terms = Terms.of(rows, given)
         sides = {name: _Side.of(rows, name, terms, kept) for name in (x, y)}
         numbers = {name: side.residual for name, side in sides.items() if side.residual is not None}
         predicted = [side.prediction for side in sides.values()]
@@ -56,10 +61,33 @@ class Residuals(NamedTuple):
         nearest = _nearest(rows, given, predicted, luck)
         neighbours_y, strata = rows.unused_name("neighbour"), rows.unused_name("stratum")
         stratified = [sides[name].prediction for name in sides if name not in numbers]
-        labels = {strata: _strata(stratified, alone, rows.size.effective) + np.zeros(len(luck))}
+        cells = math.prod(min(rows.columns[name].size, _MOST_STATES) for name in (x, y))
+        labels = {strata: _strata(stratified, alone, min(rows.size.effective, len(luck)), cells) + np.zeros(len(luck))}
         swapped = numbers.get(y, rows.values_or_codes(y))[nearest]
         (numbers if rows.columns[y].numeric else labels)[neighbours_y] = swapped
-        return cls(rows.with_columns(numbers, labels), neighbours_y, (strata,) * bool(labels[strata].any()), x, y)
+        left = rows.with_columns(numbers, labels)
+        explained = max((float(sides[name].prediction.var()) for name in (x, y) if name in numbers), default=0.0)
+        given_strata = (strata,) * bool(labels[strata].any())
+        return cls(left, neighbours_y, given_strata, x, y, explained, _gaussian_information(left, x, y))
+
+
+def _gaussian_information(rows: MemoryRows, x: str, y: str) -> float:
+    first, second = np.nan_to_num([rows.values_or_codes(x), rows.values_or_codes(y)])
+    squares = np.var(first) * np.var(second)
+    shared = np.mean((first - first.mean()) * second) ** 2 / squares if squares else 0.0
+    return -math.log1p(-min(float(shared), 1 - 1e-12)) / 2
+
+
+def _distinct(rows: MemoryRows, names: Names) -> MemoryRows:
+    """Equal measurements become one row with a count, or each would be the other's neighbour."""
+    columns = [rows.columns[name] for name in names]
+    if rows.size.survey or not any(column.smooth for column in columns[:2]):
+        return rows.take((names, np.arange(rows.size.stored)))
+    at, counts, _ = DistinctRows.of(rows.block, columns, rows.size)
+    found = rows.take((names, np.arange(rows.size.stored)[at]))
+    if len(counts) == rows.size.stored:
+        return found
+    return replace(found, size=Size.of(len(counts), counts, False), block=replace(found.block, weights=counts))
 
 
 class _Side(NamedTuple):
@@ -70,15 +98,18 @@ class _Side(NamedTuple):
     def of(cls, rows: MemoryRows, name: str, terms: Terms, kept: Array) -> "_Side":
         column = rows.columns[name]
         if not column.ranges:
-            commonest = np.argsort(-column.weights, kind="stable")[:_MOST_PREDICTED]
+            commonest = np.argsort(-column.weights, kind="stable")[:_MOST_LABELS]
             chances = fitted(terms, 1.0 * (rows.block.codes(name) == commonest[:, None]), rows.weights, kept)
             return cls(np.linalg.eigh(np.atleast_2d(np.cov(chances)))[1][:, -1] @ chances, None)
-        values = scales(rows.values_or_codes(name))[-1]
+        values = scores_of(rows, name)
         at = np.flatnonzero(kept & ~np.isnan(values))
         if len(at) < 2:
             return cls(np.zeros(len(values)), None)
         (prediction,) = fitted(terms, values[None], rows.weights, at)
-        if not is_smooth(column):
+        # Normal scores bend a sum or a product of several causes. So the fit is bent too, as in projection pursuit.
+        if prediction.var() > _WORTH_BENDING:
+            (prediction,) = fitted(Terms.along(prediction), values[None], rows.weights, at)
+        if not column.smooth:  # a residual would part its ties by what is given
             return cls(prediction, None)
         # Rounding error would be an exact function of what is given.
         residual = np.round(values - prediction, 9)
@@ -89,14 +120,14 @@ class _Side(NamedTuple):
         return cls(prediction, residual)
 
 
-def _strata(predictions: list[Array], only_given: Array | None, rows: float) -> Array:
+def _strata(predictions: list[Array], only_given: Array | None, rows: float, cells: int) -> Array:
     """By the predictions of the sides that have no residual; or else by a lone given number, which may shape it."""
+    affordable = min(rows / (_PER_CELL * cells), _MOST_PREDICTED)
     if only_given is not None:
-        per_stratum, most = (_PER_PREDICTED, _MOST_PREDICTED) if predictions else (_PER_GIVEN, _MOST_GIVEN)
-        return _quantile_ranges(only_given, int(min(rows / per_stratum, most)))
+        return _quantile_ranges(only_given, int(min(affordable if predictions else rows / _PER_GIVEN, _MOST_GIVEN)))
     if not predictions:
         return np.zeros(1)
-    count = int(max(min(rows / _PER_PREDICTED, _MOST_PREDICTED) ** (1 / len(predictions)), 2))
+    count = int(np.clip(affordable ** (1 / len(predictions)), 2, _MOST_GIVEN))
     return np.asarray(sum(_quantile_ranges(line, count) * (count + 1) ** i for i, line in enumerate(predictions)))
 
 
@@ -117,7 +148,7 @@ def _nearest(rows: MemoryRows, given: Names, predictions: list[Array], luck: Arr
     from scipy.spatial import cKDTree
 
     numbers = [name for name in given if rows.columns[name].numeric]
-    lines = [scales(rows.values_or_codes(name))[-1] for name in numbers if len(numbers) <= _MOST_SEARCHED]
+    lines = [scores_of(rows, name) for name in numbers if len(numbers) <= _MOST_SEARCHED]
     points = np.nan_to_num(np.column_stack([*lines, *np.round(predictions, 9), luck * math.ulp(1e9)]))
     found = cKDTree(points).query(points, 2)[1]
     return np.asarray(np.where(found[:, 0] == np.arange(len(found)), found[:, 1], found[:, 0]))

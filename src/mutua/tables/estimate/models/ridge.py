@@ -5,50 +5,48 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
 from mutua.core.types import Array, Names
+from mutua.tables.estimate.neighbours.scores import normal_scores
 from mutua.tables.store.rows import MemoryRows
 
-# Above this kurtosis a few values would rule a least-squares fit. A normal law has 3.
-_HEAVY_TAILS = 5
 # Budgets: the knots of one column and of all, the numbers whose products are terms, and the indicators of all labels.
 _MOST_KNOTS, _ALL_KNOTS, _MOST_MULTIPLIED, _ALL_INDICATORS = 30, 240, 8, 400
 # Knots are evenly spaced between these quantiles.
 _SPAN = 0.001, 0.999
+# Ranks from 0 to 1, times this, have a variance of 1.
+_UNIFORM = math.sqrt(12)
 # Per row, for terms of about unit variance.
 _PENALTIES = np.geomspace(1e-9, 1e3, 25)
 
 
-def scales(values: Array) -> list[Array]:
-    """The values in standard units; and if their tails are heavy, as normal scores too. Each tells the same."""
-    present = ~np.isnan(values)
-    known, found = values[present], np.full((2, len(values)), math.nan)
-    with np.errstate(all="ignore"):
-        scaled = known / np.abs(known).max(initial=0.0)
-        standard = found[0, present] = (scaled - scaled.mean()) / scaled.std() if len(known) else known
-    if not len(known) or (kurtosis := np.mean(standard**4)) < _HEAVY_TAILS:
-        return [found[0]]
-    from scipy.special import ndtri
-
-    _, places, counts = np.unique(known, return_inverse=True, return_counts=True)
-    found[1, present] = ndtri((np.cumsum(counts) - counts / 2) / len(known))[places]
-    return list(found) if np.isfinite(kurtosis) else [found[1]]
+def scores_of(rows: MemoryRows, name: str) -> Array:
+    """A column's normal scores, with NaN for its gaps."""
+    values = rows.values_or_codes(name)
+    present, scores = ~np.isnan(values), np.full(len(values), math.nan)
+    if present.any():
+        scores[present] = normal_scores(values[present], rows.weights[present])[0]
+    return scores
 
 
 class Terms(NamedTuple):
     values: Array
     """Indexed [term, row]."""
-    straight: int
-    """So many of the first terms are the columns themselves. The rest bend or multiply them."""
+    sizes: tuple[int, ...]
+    """How many of the first terms make each of the models that are tried, from straight lines up."""
 
     @classmethod
     def of(cls, rows: MemoryRows, names: Names) -> "Terms":
         numbers = [name for name in names if rows.columns[name].ranges]
         labels = [name for name in names if name not in numbers]
-        lines = [scales(rows.values_or_codes(name))[-1] for name in numbers]
+        lines = [scores_of(rows, name) for name in numbers]
         straight = [np.isnan(line) for name, line in zip(numbers, lines) if rows.columns[name].missing]
         lines = [np.nan_to_num(line) for line in lines]
-        straight += [*lines, *(line for name in labels for line in _indicators(rows, name, len(labels)))]
+        # What adds up is often the ranks, and not their normal scores.
+        ranks = [_UNIFORM * (ndtr(line) - 1 / 2) for line in lines]
+        straight += [*lines, *ranks]
+        straight += [line for name in labels for line in _indicators(rows, name, len(labels))]
         knots = min(_MOST_KNOTS, int(math.sqrt(rows.size.stored / max(len(lines), 1))), _ALL_KNOTS // (len(lines) or 1))
         bends = [
             (line, knot)
@@ -56,16 +54,28 @@ class Terms(NamedTuple):
             for knot in _knots(line, min(knots, rows.columns[name].distinct - 2))
         ]
         pairs = list(combinations(lines, 2)) if len(lines) <= _MOST_MULTIPLIED else []
-        values = np.empty((len(straight) + len(bends) + len(pairs), rows.size.stored))
+        sizes = np.cumsum([len(straight), len(ranks), len(bends), len(pairs)])
+        values = np.empty((sizes[-1], rows.size.stored))
         terms = iter(values)
-        for line, term in zip(straight, terms):
+        for line, term in zip([*straight, *np.square(ranks)], terms):
             term[:] = line
         for (line, knot), term in zip(bends, terms):
-            # Bending toward the nearer end leaves the terms less alike.
-            (np.maximum if knot > 0 else np.minimum)(line, knot, out=term)
+            _bend(line, knot, term)
         for (first, second), term in zip(pairs, terms):
             np.multiply(first, second, out=term)
-        return cls(values, len(straight))
+        return cls(values, tuple(np.unique(sizes)))
+
+    @classmethod
+    def along(cls, line: Array) -> "Terms":
+        """A broken line in one number."""
+        line = (line - line.mean()) / (line.std() or 1.0)
+        knots = _knots(line, min(_MOST_KNOTS // 2, int(math.sqrt(len(line)) / 3)))
+        return cls(np.array([line, *(_bend(line, knot, None) for knot in knots)]), (1, 1 + len(knots)))
+
+
+def _bend(line: Array, knot: float, out: Array | None) -> Array:
+    """Toward the nearer end, which leaves the terms less alike."""
+    return np.asarray((np.maximum if knot > 0 else np.minimum)(line, knot, out=out))
 
 
 def _knots(line: Array, count: int) -> Array:
@@ -84,8 +94,10 @@ def fitted(terms: Terms, targets: Array, weights: Array, at: Array | slice = sli
     x_mean, y_mean, roots = x @ shares, y @ shares, np.sqrt(shares)
     x, y = (x - x_mean[:, None]) * roots, (y - y_mean[:, None]) * roots
     gram, moments, total, rows = x @ x.T, x @ y.T, float((y**2).sum()), 1 / (shares @ shares)
-    fits = [_ridge(gram[:size, :size], moments[:size], total, rows) for size in {terms.straight, len(gram)}]
-    slopes = min(fits, key=lambda fit: fit[0])[1]
+    fits = [_ridge(gram[:size, :size], moments[:size], total, rows) for size in terms.sizes]
+    error, slopes = min(fits, key=lambda fit: fit[0])
+    # A fit that is no clear gain on the mean, by BIC's price for one term, would only add noise.
+    slopes = slopes * (error < total * (1 - math.log(rows) / rows / len(y)))
     return np.asarray(slopes.T @ terms.values[: len(slopes)] + (y_mean - x_mean[: len(slopes)] @ slopes)[:, None])
 
 

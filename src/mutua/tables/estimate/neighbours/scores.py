@@ -10,10 +10,8 @@ from scipy.special import ndtri
 from mutua.core.bits import hashed
 from mutua.core.types import Array
 from mutua.tables.store.blocks import Block
-from mutua.tables.store.columns import Column
+from mutua.tables.store.columns import MOST_TIES, Column
 
-# Where two rows tie more often than this, turning the axes would part the ties.
-_MOST_TIES = 0.02
 _MOST_INDICATORS = 16
 
 
@@ -67,7 +65,7 @@ def side_of(block: Block, columns: Sequence[Column], rows: Array | slice, weight
             present = ~codes if column.missing else slice(None)
             if not (column.missing and codes.all()):
                 line[present], ties = normal_scores(block.values[column.name][rows][present], weights[present])
-                smooth &= ties < _MOST_TIES
+                smooth &= ties < MOST_TIES
         if len(codes) and column.size > 1:
             groups, smooth = np.unique(groups * column.size + codes, return_inverse=True)[1], False
     if len(points) > 1:
