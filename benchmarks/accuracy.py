@@ -81,7 +81,7 @@ def listed(title, pairs):
 @needs_public_data
 def beyond_normal():
     paths = sorted((SHARED / "data/beyond-normal").glob("*.npz"))
-    for title, pairs, goal in ("pair", True, 0.015), ("vector", False, 0.11):
+    for title, pairs, goal in ("pair", True, 0.015), ("vector", False, 0.09):
         tasks = [np.load(path) for path in paths if ("draw" in path.name) == pairs]
         found = [(mutua.mutual_information(task["x"], task["y"], unit="nats"), float(task["mi"])) for task in tasks]
         error, held = (
@@ -95,7 +95,9 @@ def beyond_normal():
 
 def scoreboard():
     print("\nThe scoreboard in truths.py, in bits")
-    failures.extend(f"{name} falls short" for name in truths.score(truths.SHAPES | truths.KINDS | truths.ROWS))
+    failures.extend(
+        f"{name} falls short" for name in truths.score(truths.SHAPES | truths.KINDS | truths.MANY | truths.ROWS)
+    )
 
 
 def main():

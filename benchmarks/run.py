@@ -18,6 +18,7 @@ SUITES = {
     "praznik": "praznik.main",
     "accuracy": "accuracy.main",
     "random-family": "accuracy.random_family",
+    "picks": "picks.main",
     "plumbing": "plumbing.main",
     "mixtures": "mixtures.main",
     "grid": "grid.main",

@@ -40,6 +40,12 @@ def _step_among_noise(r):
     return truths.spread("x", x) | truths.spread("y", y)
 
 
+def _wave_with_a_skewed_cause(r):
+    x, z = r.uniform(-1, 1, 2000), r.normal(size=(2000, 3))
+    y = np.sin(2 * np.pi * x) + 0.3 * r.normal(size=2000) + np.exp(z[:, 0])
+    return {"x": x, "y": y} | truths.spread("z", z)
+
+
 def _noise(r):
     return truths.spread("x", r.normal(size=(400, 2))) | {"y": r.normal(size=400)}
 
@@ -51,6 +57,9 @@ CASES = (
     | {
         "unrelated scales with many values": Case(_unrelated_scales, 0, 0.004, 0.1),
         "a faint ripple": Case(_ripple, truths.coin(0.5 + 0.13 * np.sin(np.linspace(0, 2 * np.pi, 10_000))), 0.03, 0.1),
+        "a wave with a skewed cause": Case(
+            _wave_with_a_skewed_cause, truths.MANY["a wave, given one noise"].truth, 0.2, 0.6
+        ),
         "two noises against a third": Case(_noise, 0, 0.01, 0.15),
         "a parabola beside noise": Case(*_among_noise(lambda x: 2 * x**2, 400, 1), 0.3, 0.6),
         "one step in three by three": Case(
@@ -58,6 +67,8 @@ CASES = (
         ),
     }
 )
+
+SLOW = "one step in three by three", "a wave with a skewed cause"
 
 
 @cache
@@ -88,7 +99,7 @@ def tables_of(name):
 def scored(key):
     tables, truth, most_error, most_width = tables_of(key) if key in CASES else case_of(key)
     found = [
-        mutua.mutual_information(*([name for name in t.variables if name[0] == side] for side in "xy"), source=t)
+        mutua.mutual_information(*([name for name in t.variables if name[0] == side] for side in "xyz"), source=t)
         for t in tables
     ]
     excess, low, high = np.array([(each.excess, each.low, each.high) for each in found]).T
@@ -108,7 +119,8 @@ def test_a_shape_meets_its_goals(key):
 @pytest.mark.parametrize("name", constants.TUNED._fields)
 def test_every_constant_is_needed(monkeypatch, name):
     monkeypatch.setattr(constants, "TUNED", constants.TUNED._replace(**{name: 0.0}))
-    assert any(not all(scored(key).values()) for key in [*SEEDS, *reversed(CASES)])
+    keys = sorted([*SEEDS, *reversed(CASES)], key=lambda key: key in SLOW)
+    assert any(not all(scored(key).values()) for key in keys)
 
 
 def test_there_are_few_constants():

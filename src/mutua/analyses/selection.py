@@ -157,8 +157,11 @@ def _next_steps(
         if gain is not None:
             return [(remaining[i], gain)]
         gains.values[i] = 0.0
-    if room > 1 and (pair := search.pair(picked, remaining, prices)):
+    if step := search.second_look(picked, remaining):
+        return [step]
+    if room > 1 and search.seeks_pairs and (pair := search.pair(picked, remaining, prices)):
         first = float(gains.values[remaining.index(pair[0])])
         return [(pair[0], first), (pair[1], pair[2])]
+    search.seeks_pairs = False  # a pick that tells nothing opens no new pair
     best = next((i for i in order.tolist() if gains.values[i] > 0), int(order[0]))
     return [(remaining[best], float(gains.values[best]))] if must_pick else []

@@ -43,6 +43,7 @@ class Search:
 
     def __init__(self, source: "Source", target: Names, candidates: Names, tolerance: float | None) -> None:
         self.source, self.target, self.candidates, self.tolerance = source, target, candidates, tolerance
+        self.seeks_pairs = True
         self.notes: list[str] = []
         self.methods: set[str] = set()
 
@@ -82,6 +83,10 @@ class Search:
         """The target's entropy, or NaN if it is continuous."""
         continuous = "numeric" in map(self.source.kind, self.target)
         return math.nan if continuous else self.source.entropy(self.target, (), self.tolerance).value
+
+    def second_look(self, picked: Names, remaining: Names) -> tuple[str, float] | None:
+        """Where `gains` are rough and show nothing: a candidate that helps after all, and its gain."""
+        return None
 
     def pair(self, picked: Names, remaining: Names, prices: Mapping[str, float]) -> Pair | None:
         """Where nothing helps alone: two candidates that help together."""

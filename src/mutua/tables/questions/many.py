@@ -10,20 +10,22 @@ from functools import reduce
 import numpy as np
 
 from mutua.core.answers import Method
+from mutua.core.blas import one_blas_thread
 from mutua.core.types import Array, Names
 from mutua.tables.count.keys import Key
 from mutua.tables.design import Design, Question, order_by_content
 from mutua.tables.estimate.measurements import CLEARLY, METHODS, Z95, Measurements
-from mutua.tables.estimate.models.held_out import Predictions, predictions
-from mutua.tables.estimate.models.ridge import scores_of
+from mutua.tables.estimate.models.held_out import Predictions, predictions, variance_explained
+from mutua.tables.estimate.models.ridge import Terms, fitted, indicators, scores_of
 from mutua.tables.estimate.plan import MOST_MODELLED
 from mutua.tables.estimate.screening import with_clear_codes
-from mutua.tables.store.rows import Rows
+from mutua.tables.store.rows import MemoryRows, Rows
 
 # Budgets: the folds of a small table and of a large one, and the targets that are predicted.
 _FOLDS, _LARGE_FOLDS, _LARGE, _MOST_TARGETS = 5, 2, 12_000, 8
 
 
+@one_blas_thread()
 def with_model(design: Design, x: Names, y: Names, given: Names, direct: Measurements) -> Measurements:
     """`direct` is what counts or neighbours found. It stands unless the model shows more."""
     sample = design.sample(x + y + given, MOST_MODELLED)
@@ -37,6 +39,22 @@ def with_model(design: Design, x: Names, y: Names, given: Names, direct: Measure
     if flattered or (shows_less and (not searched or np.isinf(direct.unseen[0]))):
         direct = direct._replace(estimate=np.full(1, -np.inf), unseen=np.zeros(1))
     return direct.or_higher(modelled)
+
+
+def best_for_the_rest(design: Design, picked: Names, remaining: Names, target: Names) -> tuple[str, float] | None:
+    """The column that explains most of what a regression on the picks leaves of the target, if one clearly does."""
+    rows = design.sample(picked + remaining + target, MOST_MODELLED).rows.whole()
+    targets = np.concatenate([_as_numbers(rows, name) for name in target])
+    rest = targets - fitted(Terms.of(rows, picked), targets, rows.weights)
+    shares, errors = variance_explained(rows, remaining, rest, np.arange(rows.size.stored))
+    best = int(np.argmax(shares - CLEARLY * errors))
+    return (remaining[best], float(shares[best]) / 2) if shares[best] > CLEARLY * errors[best] else None
+
+
+def _as_numbers(rows: MemoryRows, name: str) -> Array:
+    if rows.columns[name].numeric:
+        return np.nan_to_num(scores_of(rows, name))[None]
+    return 1.0 * indicators(rows, name, _MOST_TARGETS)
 
 
 def _ways(rows: Rows, x: Names, y: Names) -> Iterator[tuple[Names, Names]]:

@@ -148,6 +148,19 @@ class TableSearch(Search):
         finer = self.rows.recoded(changes | {closest: self.rows.columns[closest].coarse(ranges)}).without_order()
         return not is_real(self._information(finer, [name], self.target, (closest,)).log_p, len(self.candidates))[0]
 
+    def second_look(self, picked: Names, remaining: Names) -> tuple[str, float] | None:
+        """CMIM passes over a column that any one pick makes useless, though it may add to them all."""
+        usable = tuple(name for name in remaining if name not in self.identifiers)
+        if not (self.cmim_from and usable):
+            return None
+        from mutua.tables.questions.many import best_for_the_rest  # slow to import
+
+        # The design must agree, since the look takes the rows at their word.
+        found = best_for_the_rest(self.design, picked, usable, self.target)
+        if found and is_real(self._information(self.rows, [found[0]], self.target, picked).log_p, len(usable))[0]:
+            return found
+        return None
+
     def pair(self, picked: Names, remaining: Names, prices: Mapping[str, float]) -> Pair | None:
         """Tests as many pairs as the budget allows, for as long as the rows are enough for the picks' joint table."""
         price = len(remaining) * (self.rows.size.stored + _TABLE_PRICE) * (_STREAM_PRICE if self.rows.streamed else 1)

@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from mutua.core.types import Array, Names
 from mutua.tables.estimate.models.ridge import Terms, fitted
@@ -52,15 +53,21 @@ def _screened(rows: MemoryRows, names: Names, targets: Array, training: Array) -
     """Those whose ranges explain most, on the training rows alone."""
     if len(names) <= _MOST_COLUMNS:
         return names
-    known = targets[:, training] - targets[:, training].mean(axis=1, keepdims=True)
-    chance, explained = known.var(axis=1).sum(), []
-    for name in names:
-        column, codes = rows.columns[name], rows.block.codes(name)[training]
+    explained = variance_explained(rows, names, targets, training)[0]
+    return tuple(names[i] for i in np.sort(np.argsort(explained, kind="stable")[-_MOST_COLUMNS:]))
+
+
+def variance_explained(rows: MemoryRows, names: Names, targets: Array, at: Array) -> tuple[Array, Array]:
+    """For each column, the share that its ranges explain beyond chance on some rows, and its standard error."""
+    known = targets[:, at] - targets[:, at].mean(axis=1, keepdims=True)
+    squares, freedom = np.empty((2, len(names)))
+    for i, name in enumerate(names):
+        column, codes = rows.columns[name], rows.block.codes(name)[at]
         codes = column.coarse(_SCREENING_RANGES)[1][codes] if column.numeric else codes
         counts = np.bincount(codes)
-        squares = sum(np.bincount(codes, line) ** 2 for line in known)
-        explained.append((squares / np.maximum(counts, 1)).sum() - chance * np.count_nonzero(counts))
-    return tuple(names[i] for i in np.sort(np.argsort(explained, kind="stable")[-_MOST_COLUMNS:]))
+        squares[i] = (sum(np.bincount(codes, line) ** 2 for line in known) / np.maximum(counts, 1)).sum()
+        freedom[i] = np.count_nonzero(counts) - 1
+    return squares / ((known**2).sum() or 1.0) - freedom / len(at), np.sqrt(2 * freedom) / len(at)
 
 
 def _boosted(rows: MemoryRows, names: Names, targets: Array, first: Array, training: Array) -> Array:
@@ -73,7 +80,7 @@ def _boosted(rows: MemoryRows, names: Names, targets: Array, first: Array, train
     weights = rows.block.weights[training] if len(rows.block.weights) else None
     found = first.copy()
     # One thread is as fast on rows this few, and is safe in a forked child.
-    with _thread_pools().limit(limits=1, user_api="openmp"):
+    with _openmp().limit(limits=1):
         for line, target in zip(found, targets):
             model = HistGradientBoostingRegressor(categorical_features=labels or None, **_BOOSTING)
             model.fit(features[training], (target - line)[training], weights)
@@ -83,7 +90,5 @@ def _boosted(rows: MemoryRows, names: Names, targets: Array, first: Array, train
 
 
 @cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
+def _openmp() -> Any:
+    return ThreadpoolController().select(user_api="openmp")

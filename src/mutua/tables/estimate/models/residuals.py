@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mutua.core.bits import hashed
+from mutua.core.blas import one_blas_thread
 from mutua.core.types import Array, Names
-from mutua.tables.estimate.models.ridge import Terms, fitted, scores_of
+from mutua.tables.estimate.models.ridge import Terms, fitted, indicators, scores_of
 from mutua.tables.estimate.neighbours.rows import DistinctRows
 from mutua.tables.store.rows import MemoryRows
 from mutua.tables.store.size import Size
@@ -44,6 +45,7 @@ class Residuals(NamedTuple):
     """The information in the correlation of what is left."""
 
     @classmethod
+    @one_blas_thread()
     def of(cls, rows: MemoryRows, x: str, y: str, given: Names) -> "Residuals":
         rows = _distinct(rows, (x, y, *given))
         # What the rows hold decides every choice, so that neither their order nor that of the sides matters.
@@ -98,8 +100,7 @@ class _Side(NamedTuple):
     def of(cls, rows: MemoryRows, name: str, terms: Terms, kept: Array) -> "_Side":
         column = rows.columns[name]
         if not column.ranges:
-            commonest = np.argsort(-column.weights, kind="stable")[:_MOST_LABELS]
-            chances = fitted(terms, 1.0 * (rows.block.codes(name) == commonest[:, None]), rows.weights, kept)
+            chances = fitted(terms, 1.0 * indicators(rows, name, _MOST_LABELS), rows.weights, kept)
             return cls(np.linalg.eigh(np.atleast_2d(np.cov(chances)))[1][:, -1] @ chances, None)
         values = scores_of(rows, name)
         at = np.flatnonzero(kept & ~np.isnan(values))
@@ -124,7 +125,8 @@ def _strata(predictions: list[Array], only_given: Array | None, rows: float, cel
     """By the predictions of the sides that have no residual; or else by a lone given number, which may shape it."""
     affordable = min(rows / (_PER_CELL * cells), _MOST_PREDICTED)
     if only_given is not None:
-        return _quantile_ranges(only_given, int(min(affordable if predictions else rows / _PER_GIVEN, _MOST_GIVEN)))
+        count = int(min(affordable, _MOST_GIVEN) if predictions else min(rows / _PER_GIVEN, _MOST_GIVEN / 2))
+        return _quantile_ranges(only_given, count)
     if not predictions:
         return np.zeros(1)
     count = int(np.clip(affordable ** (1 / len(predictions)), 2, _MOST_GIVEN))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
+from mutua.core.blas import one_blas_thread
 from mutua.core.types import Array, Names
 from mutua.tables.estimate.neighbours.scores import normal_scores
 from mutua.tables.store.rows import MemoryRows
@@ -46,7 +47,7 @@ class Terms(NamedTuple):
         # What adds up is often the ranks, and not their normal scores.
         ranks = [_UNIFORM * (ndtr(line) - 1 / 2) for line in lines]
         straight += [*lines, *ranks]
-        straight += [line for name in labels for line in _indicators(rows, name, len(labels))]
+        straight += [line for name in labels for line in indicators(rows, name, max(_ALL_INDICATORS // len(labels), 8))]
         knots = min(_MOST_KNOTS, int(math.sqrt(rows.size.stored / max(len(lines), 1))), _ALL_KNOTS // (len(lines) or 1))
         bends = [
             (line, knot)
@@ -83,16 +84,21 @@ def _knots(line: Array, count: int) -> Array:
     return np.linspace(low, high, max(count, 0) + 2)[1:-1]
 
 
-def _indicators(rows: MemoryRows, name: str, labels: int) -> Array:
-    commonest = np.argsort(-rows.columns[name].weights, kind="stable")[: max(_ALL_INDICATORS // labels, 8)]
+def indicators(rows: MemoryRows, name: str, most: int) -> Array:
+    """Of a column's commonest states."""
+    commonest = np.argsort(-rows.columns[name].weights, kind="stable")[:most]
     return np.asarray(rows.block.codes(name) == commonest[:, None])
 
 
+@one_blas_thread()
 def fitted(terms: Terms, targets: Array, weights: Array, at: Array | slice = slice(None)) -> Array:
     """For every row, from a fit to the rows `at`. Both it and `targets` are indexed [target, row]."""
-    shares, x, y = weights[at] / weights[at].sum(), terms.values[:, at], targets[:, at]
+    at = np.arange(len(weights))[at]
+    shares, x, y = weights[at] / weights[at].sum(), terms.values.take(at, axis=1), targets[:, at]
     x_mean, y_mean, roots = x @ shares, y @ shares, np.sqrt(shares)
-    x, y = (x - x_mean[:, None]) * roots, (y - y_mean[:, None]) * roots
+    x -= x_mean[:, None]
+    x *= roots
+    y = (y - y_mean[:, None]) * roots
     gram, moments, total, rows = x @ x.T, x @ y.T, float((y**2).sum()), 1 / (shares @ shares)
     fits = [_ridge(gram[:size, :size], moments[:size], total, rows) for size in terms.sizes]
     error, slopes = min(fits, key=lambda fit: fit[0])
