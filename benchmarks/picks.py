@@ -34,6 +34,8 @@ def ours(X, y, k):
 def accuracy(pick, X, y):
     scores = []
     for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(X, y):
+        # The folds ignore the order of the rows, so the picks should too. Digits come writer by writer.
+        train = np.random.default_rng(0).permutation(train)
         kept = X[:, pick(X[train], y[train], PICKS)]
         scores.append(ExtraTreesClassifier(random_state=0).fit(kept[train], y[train]).score(kept[test], y[test]))
     return np.mean(scores)

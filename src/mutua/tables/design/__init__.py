@@ -8,6 +8,7 @@ from mutua.tables.design.independent import Design, Question, needs_plain_counts
 from mutua.tables.design.layout import order_by_content
 from mutua.tables.design.likeness import Likeness
 from mutua.tables.design.significance import is_real
+from mutua.tables.design.structure import Structure
 from mutua.tables.design.timeline import LaggedDesigns, Timeline
 from mutua.tables.design.times import DAY, has_dates
 from mutua.tables.store.rows import Rows
@@ -21,6 +22,7 @@ __all__ = [
     "LaggedDesigns",
     "Likeness",
     "Question",
+    "Structure",
     "Timeline",
     "design_of",
     "entropy_reach",

@@ -11,7 +11,7 @@ from mutua.core.search import Gains, Pair, Search, best_pair
 from mutua.core.source import Source
 from mutua.core.types import Array, Names
 from mutua.tables.count.keys import Key
-from mutua.tables.design import Design, Estimates, is_real
+from mutua.tables.design import Design, Estimates, Structure, is_real
 from mutua.tables.estimate.measurements import ROWS_PER_CELL
 from mutua.tables.estimate.plan import MOST_MODELLED, needs_model
 from mutua.tables.estimate.screening import with_clear_codes
@@ -26,6 +26,7 @@ _FEWEST_RANGES, _MOST_RANGES, _MOST_NUMBERS_GIVEN = 3, 16, 8
 _PAIR_WORK, _TABLE_PRICE, _STREAM_PRICE = 1e10, 20_000, 50
 # In nats, summed over the rows: what a pick must add to a model's total.
 _LEAST_RISE = 2
+_MOSTLY = 2 / 3
 
 
 class _Measured(NamedTuple):
@@ -83,10 +84,16 @@ class TableSearch(Search):
         return information(self.design, [(name,) for name in names], y, given, rows)
 
     def _measured(self, names: Names, given: Names) -> _Measured:
-        found = self._information(self.coarse if given else self.rows, names, self.target, given)
+        rows = self.coarse if given else self.rows
+        found = self._information(rows, names, self.target, given)
         self.methods.update(found.methods)
+        gains = found.excess
+        if self.design.structure:
+            # Where dependent rows explain little of a gain, all the rows rank it with less noise than draws of them.
+            plain = information(Design(rows, Structure()), [(name,) for name in names], self.target, given).excess
+            gains = np.where(gains > _MOSTLY * plain, plain, gains)
         usable = [name not in self.identifiers for name in names]
-        return _Measured(found.excess * usable, np.where(usable, found.log_p, 0.0))
+        return _Measured(gains * usable, np.where(usable, found.log_p, 0.0))
 
     def _has_enough_rows(self, picked: Names) -> bool:
         if len(picked) < 2 or (self.cmim_from and len(picked) >= self.cmim_from):
