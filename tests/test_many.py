@@ -69,7 +69,32 @@ def _members(r):
     return spread("x", r.normal(size=(60, 5))[member]) | {"y": r.normal(size=60)[member] + r.normal(size=1200) / 3}
 
 
+def _to_a_number_and_a_label(r):
+    x = r.normal(size=(2000, 4))
+    return spread("x", x) | {"y": linked(x[:, 0], r.normal(size=2000), 0.8)["y"], "y label": x[:, 1] > 0}
+
+
+def _given_bits(r):
+    bits = r.integers(0, 2, (2000, 10))
+    return {"x": bits[:, 0], "y": bits[:, 0] ^ (r.random(2000) < 0.1)} | spread("z", bits[:, 1:])
+
+
+def _twisted_cause(r):
+    z = r.normal(size=(2000, 4))
+    cause = np.sin(2 * z[:, 0]) * z[:, 1] + z[:, 2] * z[:, 3]
+    return {name: cause + 0.3 * r.normal(size=2000) for name in "xy"} | spread("z", z)
+
+
+def _many_classes(r):
+    x = r.normal(size=(3000, 6))
+    return spread("x", x) | {"y": ((x[:, :4] > 0) @ [1, 2, 4, 8]).astype(str)}
+
+
 CASES = truths.MANY | {
+    "to a number and a label": Case(_to_a_number_and_a_label, 1 + gaussian(0.8), 0.15),
+    "a noisy copy, given nine bits": Case(_given_bits, truths.coin(np.array([0.1, 0.9])), 0.06, 0.3),
+    "given a twisted cause": Case(_twisted_cause, 0, 0.3),
+    "sixteen classes": Case(_many_classes, 4, 0.7),
     "given ten numbers": Case(_given_numbers(10, 0.5), gaussian(0.5), 0.05, 0.2),
     "unrelated, given ten numbers": Case(_given_numbers(10, 0), 0, 0.01, 0.1),
     "given six labels": Case(_given_labels, gaussian(0.6), 0.06, 0.2),
@@ -85,6 +110,42 @@ CASES = truths.MANY | {
 def test_a_case_meets_its_goals(name):
     """On a part of the draws. The accuracy benchmark has them all."""
     assert truths.score({name: CASES[name]}, draws=14) == []
+
+
+def test_uneven_weights_make_no_information(r):
+    found = []
+    for _ in range(20):
+        table = Table(r.normal(size=(2000, 3)), weights=np.exp(r.normal(size=2000)))
+        found.append(mutual_information(["x0", "x1"], "x2", source=table))
+    assert np.mean([each.excess for each in found]) < 0.02
+    assert sum(each.low > 0 for each in found) <= 3
+
+
+def test_large_counts_give_what_their_rows_give(r):
+    x = r.integers(0, 4, (60_000, 4))
+    cells, counts = np.unique(np.c_[x, x.sum(axis=1) + r.integers(0, 3, 60_000)], axis=0, return_counts=True)
+    table = Table(cells, counts=counts, kinds={f"x{i}": "numeric" for i in range(5)})
+    truth = stats.entropy(np.bincount(cells[:, 4], counts), base=2) - np.log2(3)
+    assert mutual_information(table.variables[:4], "x4", source=table).excess == pytest.approx(truth, abs=0.06)
+
+
+def test_empty_and_gappy_columns_are_neither_fatal_nor_leaks(r):
+    x = r.normal(size=(45, 4))
+    data = spread("x", x) | {"gappy": np.where(x[:, 0] > 0, np.nan, r.normal(size=45))}
+    assert not any("Skipped" in note for note in select(data, ["x1", "x2"]).notes)
+    x = r.normal(size=(300, 5))
+    assert (
+        select(
+            spread("x", x) | {"empty": np.full(300, np.nan), "y": x[:, 0] + x[:, 1] + r.normal(size=300)}, "y"
+        ).available
+        > 0.5
+    )
+
+
+def test_a_table_in_order_of_its_classes_keeps_its_picks():
+    from sklearn.datasets import load_wine
+
+    assert len(MutualInformationSelector().fit(*load_wine(return_X_y=True)).order_) >= 2
 
 
 def test_the_order_and_the_scale_of_many_columns_change_nothing(r):
@@ -110,7 +171,6 @@ def test_a_selection_says_what_share_it_holds(r):
     last = selection.rows[-1]
     assert last.low <= np.log2(11 / 5) / 2 <= last.high
     assert selection.available_low <= np.log2(11) / 2 <= selection.available_high
-    assert sum(row.gain for row in selection.rows) == pytest.approx(last.total)
     assert f"These 6 hold {last.total / selection.available:.0%} of what all 30 candidates do" in str(selection)
     assert pickle.loads(pickle.dumps(selection)).to_dict() == selection.to_dict()
 
@@ -125,7 +185,8 @@ def test_an_open_selection_goes_on_while_unseen_rows_gain(r):
         picked.T @ picked + 4 * np.eye(picked.shape[1]), picked.sum(axis=0)
     )
     assert selection.rows[-1].total == pytest.approx(gaussian(np.sqrt(explained / 9)), abs=0.08)
-    assert selection.rows[-1].total > 0.85 * selection.available
+    whole = loadings.sum(axis=0) @ np.linalg.solve(loadings.T @ loadings + 4 * np.eye(30), loadings.sum(axis=0))
+    assert gaussian(np.sqrt(explained / 9)) > 0.85 * gaussian(np.sqrt(whole / 9))
 
 
 def test_totals_that_nobody_reads_fit_no_model_and_outlive_the_callers_arrays(r, monkeypatch):

@@ -11,7 +11,7 @@ import numpy as np
 from mutua.analyses.shared import one_or_many, optional, required_names
 from mutua.core.answers import method_of
 from mutua.core.errors import InputError, listing
-from mutua.core.results import Selection, SelectionRow, Totals
+from mutua.core.results import Deferred, Selection, SelectionRow, Totals
 from mutua.core.search import Search
 from mutua.core.source import Source, SourceLike
 from mutua.core.threads import progress
@@ -80,9 +80,9 @@ def select(
         candidates=len(pool),
         unit=unit,
         method=method_of(search.methods),
-        notes=notes if gains else (*notes, "No candidate tells anything about the target."),
+        notes=notes if gains or not pool else (*notes, "No candidate, and no pair that was tried, tells anything."),
         origin=known.origin,
-        _totals=totals if search.totals_can_wait else totals(),
+        _totals=Deferred(totals, wait=search.totals_can_wait),
     )
 
 
@@ -116,7 +116,7 @@ def picks(search: Search, k: int | None, prices: Mapping[str, float]) -> dict[st
         if not taken:
             break
         steps.update(taken)
-        kept = len(steps) if k else search.worth_keeping(tuple(steps))
+        kept = len(steps) if k else search.worth_keeping(tuple(steps), kept)
     return dict(islice(steps.items(), kept))
 
 
@@ -157,11 +157,11 @@ def _next_steps(
         if gain is not None:
             return [(remaining[i], gain)]
         gains.values[i] = 0.0
-    if step := search.second_look(picked, remaining):
+    if search.looks_further and (step := search.second_look(picked, remaining)):
         return [step]
-    if room > 1 and search.seeks_pairs and (pair := search.pair(picked, remaining, prices)):
+    if room > 1 and search.looks_further and (pair := search.pair(picked, remaining, prices)):
         first = float(gains.values[remaining.index(pair[0])])
         return [(pair[0], first), (pair[1], pair[2])]
-    search.seeks_pairs = False  # a pick that tells nothing opens no new pair
+    search.looks_further = False  # a pick that tells nothing opens nothing new
     best = next((i for i in order.tolist() if gains.values[i] > 0), int(order[0]))
     return [(remaining[best], float(gains.values[best]))] if must_pick else []

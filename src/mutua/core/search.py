@@ -43,7 +43,7 @@ class Search:
 
     def __init__(self, source: "Source", target: Names, candidates: Names, tolerance: float | None) -> None:
         self.source, self.target, self.candidates, self.tolerance = source, target, candidates, tolerance
-        self.seeks_pairs = True
+        self.looks_further = True
         self.notes: list[str] = []
         self.methods: set[str] = set()
 
@@ -60,8 +60,8 @@ class Search:
         """The gain to report for the best candidate, or None if a closer look finds that it adds nothing."""
         return gain
 
-    def worth_keeping(self, picked: Names) -> int:
-        """How many of the first picks an open-ended selection should keep. It is asked after every step."""
+    def worth_keeping(self, picked: Names, kept: int) -> int:
+        """How many of the first picks an open-ended selection should keep, where it kept `kept` before."""
         return len(picked)
 
     def total(self, names: Names) -> Estimate:

@@ -289,7 +289,7 @@ class Mixture(Source):
     def search(self, target: Names, candidates: Names, tolerance: float | None) -> Search:
         from mutua.mixtures.search import SampledSearch
 
-        if len(target + candidates) > _MOST_INTEGRATED and tolerance is None:
+        if len(target + candidates) > _MOST_INTEGRATED and tolerance is None and len(self.gaussians.weights) > 1:
             return SampledSearch(self, target, candidates)
         return super().search(target, candidates, tolerance)
 

@@ -21,7 +21,7 @@ _CLEAR, _LEAST_GAIN = 4, 1e-4
 
 
 class _Conditioned:
-    """Each component's Gaussian at each point, given some variables. The component comes after the last axis."""
+    """Each component's Gaussian at each point, given some variables. The axis after the last one is the component."""
 
     def __init__(self, gaussians: Gaussians, points: Array, components: Array) -> None:
         self.components = components
@@ -55,7 +55,10 @@ def _log_sum(logs: Array) -> Array:
 class SampledSearch(Search):
     def __init__(self, mixture: "Mixture", target: Names, candidates: Names) -> None:
         super().__init__(mixture, target, candidates, None)
-        self.gaussians = g = mixture.gaussians
+        g = mixture.gaussians
+        # In standard units, single precision is enough.
+        units = np.abs(g.factors).max(axis=(0, 2))
+        self.gaussians = g = Gaussians(g.weights, g.means / units, g.factors / units[:, None])
         self.axes = {name: i for i, name in enumerate(mixture.coordinates)}
         count = int(np.clip(_CELLS / g.means.size, _FEWEST_POINTS, _MOST_POINTS))
         self.points, self.components = g.draw(count, np.random.default_rng(0))

@@ -7,13 +7,14 @@ from mutua.core.results.lags import LagReport, LagRow
 from mutua.core.results.matrix import InformationMatrix
 from mutua.core.results.mixture import CoordinateRow, MixturePicture, MixtureReport, OverlapRow
 from mutua.core.results.pair import Decomposition, Information
-from mutua.core.results.selection import Selection, SelectionRow, Totals
+from mutua.core.results.selection import Deferred, Selection, SelectionRow, Totals
 from mutua.core.results.target import StateRow, TargetReport, TargetRow
 
 __all__ = [
     "ArcRow",
     "CoordinateRow",
     "Decomposition",
+    "Deferred",
     "Information",
     "InformationMatrix",
     "InteractionReport",

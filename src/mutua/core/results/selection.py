@@ -1,8 +1,7 @@
 """What to look at next."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from mutua.core.results.base import Result, plain
@@ -40,6 +39,24 @@ class Totals(NamedTuple):
     available_high: float | None
 
 
+class Deferred:
+    """Totals that are measured when they are first needed. Then it lets go of the data that they came from."""
+
+    def __init__(self, measure: Callable[[], Totals], wait: bool) -> None:
+        self._held = measure if wait else measure()
+
+    def __call__(self) -> Totals:
+        held = self._held
+        self._held = totals = held if isinstance(held, Totals) else held()
+        return totals
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Deferred) and self() == other()
+
+    def __getstate__(self) -> dict[str, Totals]:
+        return {"_held": self()}
+
+
 @dataclass(frozen=True, repr=False)
 class Selection(Result):
     """What to look at next, in order.
@@ -71,32 +88,24 @@ class Selection(Result):
     entropy: float | None
     variables: Names
     candidates: int
-    _totals: Totals | Callable[[], Totals] = field(compare=False)
+    _totals: Deferred
     _row_type = SelectionRow
-
-    @cached_property
-    def _measured(self) -> Totals:
-        return self._totals if isinstance(self._totals, Totals) else self._totals()
 
     @property
     def rows(self) -> tuple[SelectionRow, ...]:
-        return self._measured.rows
+        return self._totals().rows
 
     @property
     def available(self) -> float | None:
-        return self._measured.available
+        return self._totals().available
 
     @property
     def available_low(self) -> float | None:
-        return self._measured.available_low
+        return self._totals().available_low
 
     @property
     def available_high(self) -> float | None:
-        return self._measured.available_high
+        return self._totals().available_high
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | dict(plain(self._measured._asdict()))
-
-    def __getstate__(self) -> dict[str, Any]:
-        # A pickled selection holds its totals, and not the data that they came from.
-        return vars(self) | {"_totals": self._measured}
+        return super().to_dict() | dict(plain(self._totals()._asdict()))

@@ -15,6 +15,7 @@ from mutua.tables.estimate.special import normal_quantile
 
 # The G-test is reported if the table is not thin, and G's mean is this many deviations from what it assumes.
 _MOST_SHIFT = 0.35
+_WITHOUT_P_VALUES = METHODS.index(Method.NEIGHBOURS), METHODS.index(Method.HELD_OUT)
 _TAIL = 0.025
 
 
@@ -81,7 +82,7 @@ class Estimates:
         g, counted = 2 * found.rows * self.value, ~np.isnan(found.textbook)
         centred = np.abs(2 * found.rows * found.chance - found.freedom) <= _MOST_SHIFT * np.sqrt(2 * found.freedom)
         valid = centred & (found.rows >= ROWS_PER_CELL * found.freedom)
-        own = np.where(counted | (found.method >= METHODS.index(Method.NEIGHBOURS)), math.nan, self.log_p)
+        own = np.where(counted | np.isin(found.method, _WITHOUT_P_VALUES), math.nan, self.log_p)
         return Tests(g, found.freedom, np.where(valid, log_chi2_tails(g, found.freedom), own) / math.log(10))
 
 

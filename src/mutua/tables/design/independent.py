@@ -8,7 +8,7 @@ import numpy as np
 
 from mutua.core.types import Array, Names
 from mutua.tables.design import weighted
-from mutua.tables.design.layout import order_by_content, row_by_row
+from mutua.tables.design.layout import order_by_content
 from mutua.tables.design.structure import Structure
 from mutua.tables.estimate.measurements import Measurements
 from mutua.tables.estimate.plan import plan
@@ -48,8 +48,11 @@ class Design:
     def sample(self, names: Names, most: int) -> "Design":
         """Of some columns, in at most so many random rows."""
         held = self.rows.in_memory(names)
-        held = row_by_row(held.take((names, scattered(held.size.stored, most)))) if held.size.rows <= most else held
-        return self.over(held.take((names, scattered(held.size.stored, most))))
+        if not held.size.counted:
+            return self.over(held.take((names, scattered(held.size.stored, most))))
+        # A row with a count stands for several, which must be free to fall in different folds.
+        drawn = np.searchsorted(np.cumsum(held.weights), scattered(held.size.rows, most), "right")
+        return self.over(held.unweighted().take((names, drawn)))
 
     def folds(self, names: Names, count: int) -> Array:
         """For each row in memory, a number under `count`. Rows with different numbers are independent."""

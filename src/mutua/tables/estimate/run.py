@@ -10,9 +10,8 @@ from mutua.core.threads import parallel, progress
 from mutua.core.types import Array, Names
 from mutua.tables.count.batches import batches_against, run_batches
 from mutua.tables.count.keys import Key, count_cells
-from mutua.tables.estimate import constants
 from mutua.tables.estimate import plan as steps
-from mutua.tables.estimate.measurements import Z95, Measurements
+from mutua.tables.estimate.measurements import CLEARLY, Measurements
 from mutua.tables.estimate.plug_in import Counts
 from mutua.tables.estimate.readings import Sides, as_numbers, estimate_tables, smoother_unless_exceeded
 from mutua.tables.store.rows import Rows
@@ -96,8 +95,9 @@ def _neighbours(rows: Rows, x: Names, y: Names, given: Names) -> Measurements:
 
 
 def _higher(thin: Measurements, rival: Measurements) -> Measurements:
-    """Of thin counts, the top says only that there could be anything."""
-    return thin._replace(unseen=np.minimum(thin.unseen, rival.unseen)).or_higher(rival)
+    """Thin counts keep their high top, unless the rival has found what they missed."""
+    found = rival.estimate - CLEARLY * rival.noise > thin.estimate
+    return thin._replace(unseen=np.where(found, 0.0, thin.unseen)).or_higher(rival)
 
 
 def _adjusted(step: steps.Adjusted) -> Measurements:
@@ -106,17 +106,14 @@ def _adjusted(step: steps.Adjusted) -> Measurements:
     held = step.rows.in_memory((step.x, step.y, *step.given))
     left = Residuals.of(held, step.x, step.y, step.given)
     both = run(steps.plan(left.rows, [(left.y,), (left.neighbours_y,)], (left.x,), left.strata))
-    found, missed = as_numbers(both.take(slice(1)), True, True), both.take(slice(1, 2))
-    doubt = np.maximum(missed.estimate, 0.0)
-    # A false link and a true one add up as correlations do, which are the square roots of information.
-    error = np.sqrt(doubt * np.maximum(found.estimate, doubt)) / Z95
-    found = found._replace(estimate=found.estimate - doubt, noise=np.hypot(found.noise, error))
-    found = found._replace(statistic=np.where(found.estimate > doubt, found.statistic, 0.0))
-    # On normal scores, what is given may not simply add to a side. What stays of it blurs a link that is not straight.
-    blurred = constants.TUNED.blurring * left.explained * np.maximum(found.estimate - left.gaussian, 0.0)
-    found = found._replace(unseen=found.unseen + blurred)
+    own, spurious = as_numbers(both.take(slice(1)), True, True), both.take(slice(1, 2))
+    found = left.corrected(own, spurious)
     if step.searched:
-        found = _neighbours(left.rows, (left.x,), (left.y,), step.given).or_higher(found)
+        searched = _neighbours(left.rows, (left.x,), (left.y,), step.given)
+        if spurious.estimate[0] > CLEARLY * spurious.noise[0]:  # both then read high
+            found = found._replace(estimate=np.minimum(found.estimate, searched.estimate))
+        else:
+            found = searched.or_higher(found)
     most = min(held.columns[name].entropy for name in (step.x, step.y))
     return found._replace(estimate=np.minimum(found.estimate, most))
 

@@ -114,7 +114,7 @@ def _missing_code(column: Column) -> float | None:
 
 def leaks(rows: Rows, scores: Scores) -> Array:
     if math.isnan(scores.target_entropy):
-        return np.asarray((scores.excess > 3.5) | np.isinf(scores.high))
+        return np.asarray((scores.excess > 3.5) | (np.isinf(scores.high) & (scores.excess > math.log(2))))
     # What chance explains is left out on both sides, and must not be nearly all of it.
     unexplained = scores.target_entropy - scores.chance
     # A number that splits the classes cleanly reads a little low on few rows.

@@ -4,7 +4,6 @@ A model turns the columns into a prediction of the other side, for rows that it 
 information. On the rows that it has seen the same model shows too much, which gives the top of the interval.
 """
 
-from collections.abc import Iterator
 from functools import reduce
 
 import numpy as np
@@ -13,7 +12,7 @@ from mutua.core.answers import Method
 from mutua.core.blas import one_blas_thread
 from mutua.core.types import Array, Names
 from mutua.tables.count.keys import Key
-from mutua.tables.design import Design, Question, order_by_content
+from mutua.tables.design import Design, Estimates, Question, order_by_content
 from mutua.tables.estimate.measurements import CLEARLY, METHODS, Z95, Measurements
 from mutua.tables.estimate.models.held_out import Predictions, predictions, variance_explained
 from mutua.tables.estimate.models.ridge import Terms, fitted, indicators, scores_of
@@ -23,22 +22,28 @@ from mutua.tables.store.rows import MemoryRows, Rows
 
 # Budgets: the folds of a small table and of a large one, and the targets that are predicted.
 _FOLDS, _LARGE_FOLDS, _LARGE, _MOST_TARGETS = 5, 2, 12_000, 8
+# Budget: the states of a label that are guessed among.
+_MOST_STATES = 200
 
 
 @one_blas_thread()
 def with_model(design: Design, x: Names, y: Names, given: Names, direct: Measurements) -> Measurements:
     """`direct` is what counts or neighbours found. It stands unless the model shows more."""
     sample = design.sample(x + y + given, MOST_MODELLED)
-    each = [_added(sample, *sides, given) for sides in _ways(sample.rows, x, y)]
-    modelled = max(each, key=lambda found: found.estimate[0])
-    searched = direct.method[0] == METHODS.index(Method.NEIGHBOURS)
-    shows_less = direct.estimate[0] - direct.noise[0] <= max(modelled.estimate[0], direct.noise[0])
-    # Against labels, neighbours search along axes that were fitted to the same rows, and read high.
-    flattered = searched and not all(sample.rows.columns[name].numeric for name in x + y)
-    # And thin counts, or neighbours in many dimensions, that show little say only that there could be anything.
-    if flattered or (shows_less and (not searched or np.isinf(direct.unseen[0]))):
+    ways = [(source, target) for source, target in ((x, y), (y, x)) if len(target) <= len(source)]
+    modelled = max((_by_parts(sample, *way, given) for way in ways), key=lambda found: found.estimate[0])
+    if not _may_stand(sample.rows, direct, modelled, x + y):
         direct = direct._replace(estimate=np.full(1, -np.inf), unseen=np.zeros(1))
     return direct.or_higher(modelled)
+
+
+def _may_stand(rows: Rows, direct: Measurements, modelled: Measurements, names: Names) -> bool:
+    clearly_more = Estimates(direct).low[0] > max(modelled.estimate[0], 0.0)
+    if direct.method[0] != METHODS.index(Method.NEIGHBOURS) or np.isinf(direct.unseen[0]):
+        return bool(clearly_more)  # otherwise its top says only that there could be anything
+    # Against labels, neighbours search along axes that were fitted to the same rows, and read a little high.
+    labels = [rows.columns[name] for name in names if not rows.columns[name].numeric]
+    return not labels or bool(Estimates(direct).low[0] > modelled.estimate[0] + modelled.unseen[0])
 
 
 def best_for_the_rest(design: Design, picked: Names, remaining: Names, target: Names) -> tuple[str, float] | None:
@@ -57,13 +62,12 @@ def _as_numbers(rows: MemoryRows, name: str) -> Array:
     return 1.0 * indicators(rows, name, _MOST_TARGETS)
 
 
-def _ways(rows: Rows, x: Names, y: Names) -> Iterator[tuple[Names, Names]]:
-    """Which columns predict, and which are predicted: the numbers or the labels of the smaller side."""
-    for source, target in (x, y), (y, x):
-        if len(target) <= len(source):
-            numbers = tuple(name for name in target if rows.columns[name].numeric)
-            labels = tuple(name for name in target if name not in numbers)
-            yield from ((source, part) for part in (numbers, labels) if part)
+def _by_parts(design: Design, source: Names, target: Names, given: Names) -> Measurements:
+    """By the chain rule: the target's labels, and then its numbers."""
+    numbers = tuple(name for name in target if design.rows.columns[name].numeric)
+    labels = tuple(name for name in target if name not in numbers)
+    parts = (labels, given), (numbers, given + labels)
+    return reduce(Measurements.plus, (_added(design, source, part, known) for part, known in parts if part))
 
 
 def _added(design: Design, source: Names, target: Names, given: Names) -> Measurements:
@@ -84,7 +88,8 @@ def _added(design: Design, source: Names, target: Names, given: Names) -> Measur
 
 class _Model:
     def __init__(self, design: Design, source: Names, target: Names, folds: Array) -> None:
-        self.design, self.source, self.target, self.folds = design, source, target, folds
+        self.design, self.target, self.folds = design, target, folds
+        self.source = tuple(name for name in source if design.rows.columns[name].size > 1)
         self.rows = design.rows.whole()
         self.coded = with_clear_codes(self.rows, source, target).whole()
         # Boosting depends on the order of its rows, so they get one that depends only on what they hold.
@@ -92,19 +97,19 @@ class _Model:
 
     def measurements(self) -> Measurements:
         unseen, seen = (self._of_numbers if self.rows.columns[self.target[0]].numeric else self._of_labels)()
-        flattery = np.maximum(seen.estimate - unseen.estimate, 0.0)
+        optimism = np.maximum(seen.estimate - unseen.estimate, 0.0)
         # Each column may also hold too little to be learned from: BIC's price for one term.
-        faint = len(self.source + self.target) * np.log1p(unseen.rows) / (2 * unseen.rows)
+        penalty = len(self.source + self.target) * np.log1p(unseen.rows) / (2 * unseen.rows)
         # Each row helps to predict the others, which doubles the variance of a link that is only chance.
         statistic = (unseen.statistic + unseen.statistic_freedom - 1) / 2
         method = np.full(1, METHODS.index(Method.HELD_OUT))
-        return unseen._replace(method=method, unseen=unseen.unseen + flattery + faint, statistic=statistic)
+        return unseen._replace(method=method, unseen=unseen.unseen + optimism + penalty, statistic=statistic)
 
     def _predicted(self, targets: Array, among: Array | None = None, boosted: bool = True) -> Predictions:
         """They are 0 outside the rows `among`, and where they do no better on unseen rows than the mean."""
         at = self.order if among is None else self.order[np.isin(self.order, among)]
         found = Predictions(np.zeros(targets.shape), np.zeros(targets.shape))
-        if len(np.unique(self.folds[at])) < 2:
+        if not self.source or len(np.unique(self.folds[at])) < 2:
             return found
         rows, known = self.coded.take((self.source, at)), targets[:, at]
         found.unseen[:, at], found.seen[:, at] = predictions(rows, self.source, known, self.folds[at], boosted)
@@ -122,7 +127,7 @@ class _Model:
         return design.with_spread(question, design.measurements(design.rows, question))
 
     def _of_numbers(self) -> tuple[Measurements, Measurements]:
-        targets = np.nan_to_num([scores_of(self.rows, name) for name in self.target])
+        targets = np.concatenate([_as_numbers(self.rows, name) for name in self.target])
         if len(targets) > _MOST_TARGETS:
             axes = np.linalg.eigh(targets @ targets.T)[1]
             targets = axes[:, -_MOST_TARGETS:].T @ targets
@@ -139,13 +144,21 @@ class _Model:
         """By the chain rule: whether it is the commonest state; if not, whether it is the next; and so on."""
         codes = Key.of(self.rows, self.target).codes(self.rows.block)
         ranks = np.argsort(np.argsort(-np.bincount(codes, self.rows.weights), kind="stable"))[codes]
-        steps, terms = int(np.clip(ranks.max(), 1, _MOST_TARGETS)), []
-        this, earlier = self.rows.unused_name("state"), self.rows.unused_name("earlier state")
-        for k in range(steps):
+        if ranks.max() > _MOST_TARGETS:
+            return self._of_many_states(ranks)
+        this, earlier, terms = self.rows.unused_name("state"), self.rows.unused_name("earlier state"), []
+        for k in range(max(ranks.max(), 1)):
             labels = {this: ranks == k, earlier: ranks < k}
             chances = self._predicted(1.0 * labels[this][None], np.flatnonzero(ranks >= k))
             terms.append([self._measured(line, (this,), (earlier,), **labels) for line in chances])
         unseen, seen = (reduce(Measurements.plus, each) for each in zip(*terms))
-        # What the rarest states hold is not looked for.
-        rest = np.bincount(ranks, self.rows.weights)[steps:] / self.rows.weights.sum()
-        return unseen._replace(unseen=unseen.unseen - rest @ np.log(rest / rest.sum())), seen
+        return unseen, seen
+
+    def _of_many_states(self, ranks: Array) -> tuple[Measurements, Measurements]:
+        """What the likeliest state tells. That ignores the other chances, so the top is all that there is to know."""
+        states = np.arange(min(ranks.max() + 1, _MOST_STATES))
+        chances = self._predicted(1.0 * (ranks == states[:, None]), boosted=False).unseen
+        guess = self.rows.unused_name("guess")
+        design = self.design.over(self.rows.with_columns({}, {guess: chances.argmax(axis=0)}))
+        found = design.measurements(design.rows, Question([(guess,)], self.target, ()))
+        return found, found._replace(estimate=found.entropy_y)

@@ -56,20 +56,18 @@ class TableSearch(Search):
         """How many picks there were when their joint table became too thin."""
         self.cmim_terms: dict[Names, _Measured] = {}
         self.known_totals: dict[Names, Estimate] = {}
-        self.kept = 0
         self.totals_can_wait = not rows.streamed
 
     def affordable(self, picked: Names, remaining: Names) -> bool:
         """No step is worth taking once the target is known."""
         return math.isnan(self.entropy) or not picked or self.total(picked).excess < self.entropy - 1e-12
 
-    def worth_keeping(self, picked: Names) -> int:
+    def worth_keeping(self, picked: Names, kept: int) -> int:
         """Past what counts or neighbours can measure, a pick must raise the total on rows that a model has not seen."""
-        modelled = needs_model(self.design.rows, picked, self.target, ()) and self.kept > 0
+        modelled = needs_model(self.design.rows, picked, self.target, ()) and kept > 0
         rows = min(self.rows.size.effective, MOST_MODELLED)
-        if not modelled or self.total(picked).excess > self.total(picked[: self.kept]).excess + _LEAST_RISE / rows:
-            self.kept = len(picked)
-        return self.kept
+        rises = not modelled or self.total(picked).excess > self.total(picked[:kept]).excess + _LEAST_RISE / rows
+        return len(picked) if rises else kept
 
     def total(self, names: Names) -> Estimate:
         if names not in self.known_totals:
@@ -156,9 +154,9 @@ class TableSearch(Search):
         return not is_real(self._information(finer, [name], self.target, (closest,)).log_p, len(self.candidates))[0]
 
     def second_look(self, picked: Names, remaining: Names) -> tuple[str, float] | None:
-        """CMIM passes over a column that any one pick makes useless, though it may add to them all."""
+        """Coarse ranges can miss a gain, and CMIM passes over a column that any one pick makes useless."""
         usable = tuple(name for name in remaining if name not in self.identifiers)
-        if not (self.cmim_from and usable):
+        if not (picked and usable):
             return None
         from mutua.tables.questions.many import best_for_the_rest  # slow to import
 

@@ -1,5 +1,7 @@
 """An interaction report."""
 
+from statistics import NormalDist
+
 from mutua.core.errors import plural
 from mutua.core.results import InteractionReport, InteractionRow
 from mutua.views.summary import Columns, Grid, Summary
@@ -8,13 +10,16 @@ from mutua.views.wording import amount, brief, conditions, joined
 FIGURE = "interactions"
 # Less than this is rounding.
 _NOTHING = 1e-9
+_TAIL = 0.025
 
 
 def clear_pairs(report: InteractionReport) -> tuple[list[InteractionRow], list[InteractionRow]]:
-    """The synergies and the overlaps whose intervals leave out 0, each with the greatest first."""
-    return [row for row in report.rows if row.low > _NOTHING], [
-        row for row in report.rows[::-1] if row.high < -_NOTHING
-    ]
+    """The synergies and the overlaps that stand clear of 0, each with the greatest first."""
+    # Among many pairs, chance makes some synergies (Bonferroni).
+    wider = NormalDist().inv_cdf(_TAIL / max(report.pairs_tried, 1)) / NormalDist().inv_cdf(_TAIL)
+    synergies = [row for row in report.rows if row.interaction - wider * (row.interaction - row.low) > _NOTHING]
+    overlaps = [row for row in report.rows[::-1] if row.high < -_NOTHING]
+    return synergies, overlaps
 
 
 def finding(report: InteractionReport) -> str:

@@ -9,6 +9,11 @@ FIGURE = "selection"
 
 def finding(selection: Selection) -> str:
     target, rows = joined(selection.target) + conditions(selection.evidence), selection.rows
+    if not selection.candidates:
+        return f"Every candidate all but determines {target}, and was skipped"
+    if not rows and selection.available_low:
+        together = f"{brief(selection.available or 0.0)} {selection.unit} about {target}"
+        return f"The candidates tell {together} together, but no one or two were found that do"
     if not rows:
         return f"Nothing tells anything about {target}"
     who = rows[0].variable if len(rows) == 1 else f"{rows[0].variable} and {len(rows) - 1} more"

@@ -114,7 +114,9 @@ def _is_series(rows: MemoryRows, layout: Layout | None) -> bool:
     widths = 2 ** np.arange(1, max(int(math.log2(longest)), 1) + 1)
     rough = np.max([_roughness(scores, sorting.strata, width) for width in widths.tolist()], axis=0)
     # Sorting makes no column rough, so one is enough to show that the others' trends are in time.
-    if rough.max() > _threshold(len(free)):
+    # But a table in order of its classes would lose all that it says of them, so that takes two.
+    by_class = not layout and 0 < sorting.strata[-1] < MOST_CATEGORIES
+    if np.count_nonzero(rough.reshape(-1, 2).max(axis=1) > _threshold(len(free))) > by_class:
         return True
     # The strata may be the days of a series, which hide its drift from one to the next.
     firsts = np.flatnonzero(np.diff(sorting.strata, prepend=-1))

@@ -10,8 +10,8 @@ from mutua.core.types import Array, Names
 from mutua.tables.estimate.models.ridge import Terms, fitted
 from mutua.tables.store.rows import MemoryRows
 
-# Budgets: the columns that a model sees, the targets that are boosted, and a label's states in a tree.
-_MOST_COLUMNS, _MOST_BOOSTED, _MOST_STATES = 100, 8, 64
+# Budgets: the columns that a model sees, and a label's states in a tree.
+_MOST_COLUMNS, _MOST_STATES = 100, 64
 _FEWEST_BOOSTED_ROWS = 120
 _SCREENING_RANGES = 8
 _BOOSTING = {
@@ -42,7 +42,7 @@ def predictions(rows: MemoryRows, names: Names, targets: Array, folds: Array, bo
         training = np.flatnonzero(folds != fold)
         kept = _screened(rows, names, targets, training)
         each = fitted(terms(kept), targets, rows.weights, training)
-        if boosted and len(training) >= _FEWEST_BOOSTED_ROWS and len(targets) <= _MOST_BOOSTED:
+        if boosted and len(training) >= _FEWEST_BOOSTED_ROWS:
             each = _boosted(rows, kept, targets, each, training)
         found.unseen[:, folds == fold] = each[:, folds == fold]
         found.seen[:, folds == other] = each[:, folds == other]
@@ -63,7 +63,7 @@ def variance_explained(rows: MemoryRows, names: Names, targets: Array, at: Array
     squares, freedom = np.empty((2, len(names)))
     for i, name in enumerate(names):
         column, codes = rows.columns[name], rows.block.codes(name)[at]
-        codes = column.coarse(_SCREENING_RANGES)[1][codes] if column.numeric else codes
+        codes = column.coarse(_SCREENING_RANGES)[1][codes] if column.ranges else codes
         counts = np.bincount(codes)
         squares[i] = (sum(np.bincount(codes, line) ** 2 for line in known) / np.maximum(counts, 1)).sum()
         freedom[i] = np.count_nonzero(counts) - 1

@@ -14,13 +14,15 @@ import numpy as np
 from mutua.core.bits import hashed
 from mutua.core.blas import one_blas_thread
 from mutua.core.types import Array, Names
+from mutua.tables.estimate import constants
+from mutua.tables.estimate.measurements import Z95, Measurements
 from mutua.tables.estimate.models.ridge import Terms, fitted, indicators, scores_of
 from mutua.tables.estimate.neighbours.rows import DistinctRows
 from mutua.tables.store.rows import MemoryRows
 from mutua.tables.store.size import Size
 
 # Budgets: the rows that a regression is fitted to, and the given numbers that neighbours are sought in.
-_MOST_ROWS, _MOST_SEARCHED = 20_000, 3
+_MOST_ROWS, _MOST_SEARCHED = 20_000, 8
 # The rows that a stratum needs: for each cell, with at most so many states to a side; or for two residuals.
 _PER_CELL, _MOST_STATES, _PER_GIVEN = 10, 10, 3000
 # Budgets: the strata in all, and along one number; and the labels that are predicted.
@@ -29,6 +31,8 @@ _MOST_PREDICTED, _MOST_GIVEN, _MOST_LABELS = 100, 24, 25
 _WORTH_BENDING = 0.25
 # A spread is allowed for where its regression explains this share of the residuals' sizes.
 _CLEAR_SPREAD = 0.02
+# As a share of the mean spread; and in normal scores.
+_LEAST_SPREAD, _TIE_BREAK = 0.2, 1e-7
 
 
 class Residuals(NamedTuple):
@@ -51,33 +55,62 @@ class Residuals(NamedTuple):
         # What the rows hold decides every choice, so that neither their order nor that of the sides matters.
         context = hashed(list(map(rows.block.codes, given)))
         x, y = sorted((x, y), key=lambda name: int(hashed([rows.block.codes(name), context]).sum()))
-        luck = hashed([rows.block.codes(x), rows.block.codes(y), context]) * 2.0**-64
-        kept = luck * rows.size.stored <= _MOST_ROWS
+        places = _random_places(hashed([rows.block.codes(x), rows.block.codes(y), context]), len(given) > 1)
+        kept = places * rows.size.stored <= _MOST_ROWS
         if len(given) > 1:
-            rows, luck, kept = rows.take((list(rows.columns), np.flatnonzero(kept))), luck[kept], kept[kept]
+            rows, places, kept = rows.take((list(rows.columns), np.flatnonzero(kept))), places[kept], kept[kept]
         terms = Terms.of(rows, given)
         sides = {name: _Side.of(rows, name, terms, kept) for name in (x, y)}
         numbers = {name: side.residual for name, side in sides.items() if side.residual is not None}
+        gaussian = _gaussian_information(*numbers.values())
         predicted = [side.prediction for side in sides.values()]
         alone = rows.values_or_codes(given[0]) if len(given) == 1 else None
-        nearest = _nearest(rows, given, predicted, luck)
+        nearest = _nearest(rows, given, predicted, places)
         neighbours_y, strata = rows.unused_name("neighbour"), rows.unused_name("stratum")
         stratified = [sides[name].prediction for name in sides if name not in numbers]
         cells = math.prod(min(rows.columns[name].size, _MOST_STATES) for name in (x, y))
-        labels = {strata: _strata(stratified, alone, min(rows.size.effective, len(luck)), cells) + np.zeros(len(luck))}
+        labels = {
+            strata: _strata(stratified, alone, min(rows.size.effective, len(places)), cells) + np.zeros(len(places))
+        }
         swapped = numbers.get(y, rows.values_or_codes(y))[nearest]
         (numbers if rows.columns[y].numeric else labels)[neighbours_y] = swapped
         left = rows.with_columns(numbers, labels)
         explained = max((float(sides[name].prediction.var()) for name in (x, y) if name in numbers), default=0.0)
         given_strata = (strata,) * bool(labels[strata].any())
-        return cls(left, neighbours_y, given_strata, x, y, explained, _gaussian_information(left, x, y))
+        return cls(left, neighbours_y, given_strata, x, y, explained, gaussian)
+
+    def corrected(self, found: Measurements, spurious: Measurements) -> Measurements:
+        """From what x shares with y, and with its neighbour's y."""
+        false = np.maximum(spurious.estimate, 0.0)
+        estimate = found.estimate - false
+        # A false link and a true one add up as correlations do, which are the square roots of information.
+        error = np.hypot(np.sqrt(false * np.maximum(estimate, 0.0)), false / Z95)
+        # On normal scores, what is given may not simply add to a side. What stays of it blurs a curved link.
+        blurred = constants.TUNED.blurring * self.explained * np.maximum(estimate - self.gaussian, 0.0)
+        return found._replace(
+            estimate=estimate,
+            noise=np.hypot(found.noise, error),
+            unseen=found.unseen + blurred,
+            statistic=np.where(estimate > false, found.statistic, 0.0),
+        )
 
 
-def _gaussian_information(rows: MemoryRows, x: str, y: str) -> float:
-    first, second = np.nan_to_num([rows.values_or_codes(x), rows.values_or_codes(y)])
+def _gaussian_information(*residuals: Array) -> float:
+    if len(residuals) < 2:
+        return 0.0
+    first, second = np.nan_to_num(residuals)
     squares = np.var(first) * np.var(second)
     shared = np.mean((first - first.mean()) * second) ** 2 / squares if squares else 0.0
     return -math.log1p(-min(float(shared), 1 - 1e-12)) / 2
+
+
+def _random_places(keys: Array, number_repeats: bool) -> Array:
+    """From 0 to 1. Equal rows get unrelated ones if they are numbered."""
+    if number_repeats:
+        order = np.argsort(keys)
+        repeats = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+        keys = hashed([keys, repeats[np.argsort(order)]])
+    return np.asarray(keys * 2.0**-64)
 
 
 def _distinct(rows: MemoryRows, names: Names) -> MemoryRows:
@@ -117,7 +150,7 @@ class _Side(NamedTuple):
         sizes = np.abs(residual)
         (spread,) = fitted(terms, sizes[None], rows.weights, at)
         if spread[at].var() > _CLEAR_SPREAD * sizes[at].var():
-            residual /= np.maximum(spread, sizes[at].mean() / 5)
+            residual /= np.maximum(spread, _LEAST_SPREAD * sizes[at].mean())
         return cls(prediction, residual)
 
 
@@ -139,11 +172,11 @@ def _quantile_ranges(values: Array, count: int) -> Array:
     return np.asarray(np.where(np.isnan(values), count, np.searchsorted(cuts, values, "right")))
 
 
-def _nearest(rows: MemoryRows, given: Names, predictions: list[Array], luck: Array) -> Array:
-    """For each row, another that is near it in what is given. `luck` breaks ties."""
+def _nearest(rows: MemoryRows, given: Names, predictions: list[Array], places: Array) -> Array:
+    """For each row, another that is near it in what is given. `places` breaks ties."""
     if len(given) == 1:
         values = rows.values_or_codes(given[0])
-        order = np.argsort(values) if rows.columns[given[0]].distinct == len(luck) else np.lexsort((luck, values))
+        order = np.argsort(values) if rows.columns[given[0]].distinct == len(places) else np.lexsort((places, values))
         nearest: Array = np.empty_like(order)
         nearest[order] = np.roll(order, 1)
         return nearest
@@ -151,6 +184,6 @@ def _nearest(rows: MemoryRows, given: Names, predictions: list[Array], luck: Arr
 
     numbers = [name for name in given if rows.columns[name].numeric]
     lines = [scores_of(rows, name) for name in numbers if len(numbers) <= _MOST_SEARCHED]
-    points = np.nan_to_num(np.column_stack([*lines, *np.round(predictions, 9), luck * math.ulp(1e9)]))
+    points = np.nan_to_num(np.column_stack([*lines, *np.round(predictions, 9), places * _TIE_BREAK]))
     found = cKDTree(points).query(points, 2)[1]
     return np.asarray(np.where(found[:, 0] == np.arange(len(found)), found[:, 1], found[:, 0]))

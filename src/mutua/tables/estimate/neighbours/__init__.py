@@ -74,6 +74,10 @@ class Neighbourhoods(NamedTuple):
         each = views(x.take(kept), y.take(kept), correlations, free)
         found = [_corrected(Sample(first, second, *rest), shared) for first, second, shared in each]
         best = max(found, key=lambda one: one.value)
+        if size.survey:  # a heavy row weighs on its own neighbourhood, which shows as much with y shuffled
+            shuffled = y.take(kept[_partners(places[kept])])
+            null = kraskov(Sample(x.take(kept), shuffled, *rest))
+            best = best._replace(value=best.value - null.value, error=math.hypot(best.error, null.error))
         if len(each) > 1 and not smooth:  # axes that were fitted to these rows flatter them
             best = best._replace(value=best.value - dimensions / free)
         return cls(best, correlations[: pairs * smooth], chance, dimensions, free, conditional)
@@ -110,6 +114,12 @@ class Neighbourhoods(NamedTuple):
         )
         unseen = max(gap - beyond, 0.0) + Z95 * max(found.error - noise, 0.0) + smoothed + in_small_groups
         return _measurements(rows, estimate, float(squares.sum()), noise, math.inf if found.saturated else unseen)
+
+
+def _partners(places: Array) -> Array:
+    """For each row, an unrelated one."""
+    order = np.argsort(places)
+    return np.asarray(np.roll(order, 1)[np.argsort(order)])
 
 
 def _measurements(rows: float, estimate: float, variance: float, noise: float, unseen: float) -> Measurements:
