@@ -96,7 +96,10 @@ def order_by_content(rows: MemoryRows, names: Sequence[str]) -> Array:
         column = rows.columns[name]
         # Columns with the same codes must still count differently, and their margins tell them apart.
         salt = np.uint64(column.weights @ np.arange(column.size) ** 2 % 2**53)
-        keys += mixed(mixed(rows.block.codes(name).astype(np.uint64), salt), salt)
+        codes = (
+            rows.block.codes(name) if column.lossless else np.unique(rows.block.values[name], return_inverse=True)[1]
+        )
+        keys += mixed(mixed(codes.astype(np.uint64), salt), salt)
     return np.argsort(keys, kind="stable")
 
 

@@ -110,10 +110,12 @@ def _adjusted(step: steps.Adjusted) -> Measurements:
     found = left.corrected(own, spurious)
     if step.searched:
         searched = _neighbours(left.rows, (left.x,), (left.y,), step.given)
-        if spurious.estimate[0] > CLEARLY * spurious.noise[0]:  # both then read high
-            found = found._replace(estimate=np.minimum(found.estimate, searched.estimate))
-        else:
+        if spurious.estimate[0] <= CLEARLY * spurious.noise[0]:
             found = searched.or_higher(found)
+        elif searched.estimate[0] <= searched.noise[0]:  # neighbours have allowed for what the regressions missed
+            found = searched
+        else:  # both read high
+            found = found._replace(estimate=np.minimum(found.estimate, searched.estimate))
     most = min(held.columns[name].entropy for name in (step.x, step.y))
     return found._replace(estimate=np.minimum(found.estimate, most))
 

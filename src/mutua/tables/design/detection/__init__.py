@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from mutua.tables.design.declared import Declared
 from mutua.tables.design.detection.clocks import find_clock
 from mutua.tables.design.detection.copies import copied_columns
@@ -14,6 +16,7 @@ from mutua.tables.ingest.kinds import is_named_as_member
 from mutua.tables.store.rows import MemoryRows, Rows
 
 
+@np.errstate(invalid="ignore", over="ignore")  # steps between infinite values are undefined, and show nothing
 def structure_of(rows: Rows, declared: Declared) -> Structure:
     found = Structure(groups=declared.groups, serial=bool(declared.time), time=declared.time)
     # With counts, a stored row is a cell of a table of frequencies, and no draw.
