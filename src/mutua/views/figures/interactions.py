@@ -32,7 +32,7 @@ def draw(report: InteractionReport, ax: Axes) -> Size:
     ax.set_ylim(max(len(rows), 1) - 0.4, -0.6)
     weaker = len(synergies) + len(overlaps) - len(rows)
     left_out = f"\n{weaker:,} weaker pairs are left out" * bool(weaker)
-    ax.set_xlabel(f"← overlap     {report.unit} about {short(joined(report.target))}     synergy →{left_out}")
+    ax.set_xlabel(f"Overlap (left) or synergy (right) about {short(joined(report.target))} ({report.unit}){left_out}")
     ax.locator_params(axis="x", nbins=6)
     plain_axes(ax, "bottom")
     return 8.0, 1.0 + 0.25 * max(len(rows), 4)
