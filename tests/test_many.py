@@ -15,7 +15,7 @@ from truths import Case, gaussian, linked, spread
 import mutua
 from mutua import InputError, Table, interaction_report, mutual_information, select
 from mutua.sklearn import MutualInformationSelector
-from mutua.tables.estimate.models import held_out
+from mutua.tables.estimate.models import held_out, residuals
 
 
 def _given_numbers(count, rho):
@@ -295,3 +295,9 @@ def test_the_command_and_the_figure(command, asia_path, asia, tmp_path):
     assert (widths[0], min(widths)) == (report.rows[0].interaction, report.rows[-1].interaction)
     with pytest.raises(InputError, match="no two other columns"):
         interaction_report(Table({"x": [0, 1] * 9, "one": [1] * 18, "y": [0, 1] * 9}), "y")
+
+
+def test_the_search_for_a_pair_fits_no_regressions(r, monkeypatch):
+    monkeypatch.setattr(residuals, "fitted", None)
+    data = spread("x", r.integers(0, 8, (600, 12)).astype(str))
+    assert select(data | {"y": r.integers(0, 2, 600)}, "y").variables == ()

@@ -188,7 +188,8 @@ def _as_read(rows: Rows, xs: Sequence[Names], y: Names, given: Names) -> Plan:
     keys = Key.of(rows, y), Key.of(rows, given)
     found = _counted(rows, xs, y, given, keys)
     # Where most strata hold a few rows, counts show little of what a column adds.
-    if len(given) > 1 and len(y) == 1 and all(len(x) == 1 and x != y for x in xs) and _is_thin(rows, keys[1].size):
+    pairs = len(y) == 1 and not rows.columns[y[0]].only_counted and all(len(x) == 1 and x != y for x in xs)
+    if len(given) > 1 and pairs and _is_thin(rows, keys[1].size):
         return Higher(found, _one_by_one([Adjusted(x[0], y[0], given, False, rows) for x in xs]))
     return found
 

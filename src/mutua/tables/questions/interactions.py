@@ -35,7 +35,7 @@ def _first_look(rows: Rows, design: Design, names: Names, target: Names) -> tupl
     """Positions of pairs, and their interactions in a few ranges. Pairs with the first names come first."""
     columns = [rows.columns[name] for name in names + target]
     changes = {c.name: c.coarse(_RANGES if c.numeric else _STATES) for c in columns if c.numeric or c.size > _STATES}
-    coarse = Design(rows.recoded(changes).without_order(), design.structure)
+    coarse = Design(rows.recoded(changes).for_counting(target), design.structure)
     xs = [(name,) for name in names]
     alone, work = information(coarse, xs, target).measured.estimate, 0.0
     firsts, seconds, rough = [], [], []

@@ -47,7 +47,7 @@ class TableSearch(Search):
         # A table of four numbers then has a row to a cell.
         ranges = int(np.clip(rows.size.effective ** (1 / 4), _FEWEST_RANGES, _MOST_RANGES))
         self.design, self.rows = design, rows
-        self.coarse = rows.recoded({c.name: c.coarse(ranges) for c in columns if c.numeric}).without_order()
+        self.coarse = rows.recoded({c.name: c.coarse(ranges) for c in columns if c.numeric}).for_counting(target)
         self.states = Key.of(self.coarse, target).size
         self.typical = float(np.median([self.coarse.columns[name].size for name in candidates] or 1))
         self.places = {name: i for i, name in enumerate(candidates)}
@@ -150,7 +150,9 @@ class TableSearch(Search):
         ranges = int(np.clip(self.rows.size.effective / ROWS_PER_CELL**2, _MOST_RANGES / 2, RANGES))
         columns = [self.rows.columns[other] for other in (name, *self.target)]
         changes = {c.name: c.coarse(self.coarse.columns[c.name].size) for c in columns if c.numeric}
-        finer = self.rows.recoded(changes | {closest: self.rows.columns[closest].coarse(ranges)}).without_order()
+        finer = self.rows.recoded(changes | {closest: self.rows.columns[closest].coarse(ranges)}).for_counting(
+            self.target
+        )
         return not is_real(self._information(finer, [name], self.target, (closest,)).log_p, len(self.candidates))[0]
 
     def second_look(self, picked: Names, remaining: Names) -> tuple[str, float] | None:

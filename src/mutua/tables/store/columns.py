@@ -52,6 +52,8 @@ class Column:
     """Of the counts of a numeric column's distinct values, in nats. It can tell no more than that."""
     repeats: bool = False
     """Whether enough rows share a value for the values to be more than identifiers."""
+    only_counted: bool = False
+    """Whether it serves a rough look at many candidates, for which no regression is worth the time."""
     size: int = field(init=False)
     numeric: bool = field(init=False)
     ranges: int = field(init=False)

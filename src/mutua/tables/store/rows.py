@@ -60,11 +60,12 @@ class Rows(ABC):
     def preview(self) -> "MemoryRows":
         """Every column, for all rows or else for stretches of them. It costs no pass over a large stream."""
 
-    def without_order(self) -> "Rows":
-        """With ordinal columns as plain labels, which are faster to count."""
+    def for_counting(self, target: Sequence[str]) -> "Rows":
+        """For a rough look against a target: ordinal columns are plain labels, and nothing is modelled."""
         rows = copy.copy(self)
         ordinal = [column for column in self.columns.values() if column.ranges and not column.numeric]
         rows.columns = self.columns | {column.name: replace(column, level="categorical") for column in ordinal}
+        rows.columns |= {name: replace(rows.columns[name], only_counted=True) for name in target}
         return rows
 
     def levels(self) -> dict[str, Level]:
