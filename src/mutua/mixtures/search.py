@@ -1,6 +1,7 @@
 """Selection among many coordinates. One set of random points prices every candidate, in place of an integral each."""
 
 import math
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,9 +30,10 @@ class _Conditioned:
         self.residuals = np.ascontiguousarray(points.T - gaussians.means[:, :, None], np.float32)
         self.covariances = gaussians.factors @ gaussians.factors.transpose(0, 2, 1)
 
-    def log_density(self, axis: int) -> Array:
-        """Of one more variable at each point, up to a constant."""
-        return _log_sum(self._with(axis)) - _log_sum(self.logs)
+    def log_densities(self, axes: Sequence[int]) -> Iterator[Array]:
+        """Of one more variable at each point, up to a constant, for each of some axes."""
+        so_far = _log_sum(self.logs)
+        return (_log_sum(self._with(axis)) - so_far for axis in axes)
 
     def _with(self, axis: int) -> Array:
         if axis == self.residuals.shape[1]:
@@ -76,8 +78,11 @@ class SampledSearch(Search):
             self.without.add(self._axis(name))
             self.with_target.add(self._axis(name))
         self.added, gains, errors = len(picked), *np.empty((2, len(remaining)))
-        for i, axis in enumerate(map(self._axis, remaining)):
-            pointwise = self.with_target.log_density(axis) - self.without.log_density(axis)
+        axes = list(map(self._axis, remaining))
+        for i, (known, unknown) in enumerate(
+            zip(self.with_target.log_densities(axes), self.without.log_densities(axes))
+        ):
+            pointwise = known - unknown
             gains[i], errors[i] = pointwise.mean(), pointwise.std() / math.sqrt(len(pointwise))
         return Gains(np.maximum(gains, 0.0), gains > np.maximum(_CLEAR * errors, _LEAST_GAIN))
 

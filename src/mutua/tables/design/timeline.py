@@ -45,7 +45,8 @@ class Timeline:
         times = times_of(rows, time, layout.order) if time else np.arange(len(layout.order))
         working_days = bool(time and has_dates(rows.columns[time]) and _are_working_days(times))
         if working_days:
-            times = np.busday_count(_days(times)[0], _days(times))
+            days = _days(times)
+            times = np.busday_count(days[0], days)
         gaps, within = np.diff(times), np.diff(layout.groups) == 0
         # The lower quartile stays one step where most rows are missing, and rounding allows for months and for jitter.
         usual = gaps[within & (gaps > 0)]

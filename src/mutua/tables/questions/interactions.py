@@ -6,7 +6,7 @@ import numpy as np
 
 from mutua.core.threads import progress
 from mutua.core.types import Array, Names
-from mutua.tables.design import Design
+from mutua.tables.design import Design, Structure
 from mutua.tables.questions.information import information
 from mutua.tables.store.rows import Rows
 
@@ -21,7 +21,7 @@ def promising_pairs(design: Design, names: Names, target: Names) -> tuple[list[t
     pairs = list(combinations(names, 2)) if len(names) * (len(names) - 1) <= 2 * _MOST_MEASURED else []
     tried = len(pairs)
     if not pairs:
-        firsts, seconds, rough = _first_look(design.sample(names + target, _MOST_ROWS).rows, design, names, target)
+        firsts, seconds, rough = _first_look(design.sample(names + target, _MOST_ROWS).rows, names, target)
         order, tried = np.argsort(rough, kind="stable"), len(rough)
         kept = np.union1d(order[: _MOST_MEASURED // 2], order[-_MOST_MEASURED // 2 :])
         pairs = [(names[i], names[j]) for i, j in zip(firsts[kept], seconds[kept])]
@@ -31,11 +31,11 @@ def promising_pairs(design: Design, names: Names, target: Names) -> tuple[list[t
     return [(given, added) for given, added in in_order], tried
 
 
-def _first_look(rows: Rows, design: Design, names: Names, target: Names) -> tuple[Array, Array, Array]:
+def _first_look(rows: Rows, names: Names, target: Names) -> tuple[Array, Array, Array]:
     """Positions of pairs, and their interactions in a few ranges. Pairs with the first names come first."""
     columns = [rows.columns[name] for name in names + target]
     changes = {c.name: c.coarse(_RANGES if c.numeric else _STATES) for c in columns if c.numeric or c.size > _STATES}
-    coarse = Design(rows.recoded(changes).for_counting(target), design.structure)
+    coarse = Design(rows.recoded(changes).for_counting(target), Structure())
     xs = [(name,) for name in names]
     alone, work = information(coarse, xs, target).measured.estimate, 0.0
     firsts, seconds, rough = [], [], []

@@ -38,12 +38,13 @@ def with_model(design: Design, x: Names, y: Names, given: Names, direct: Measure
 
 
 def _may_stand(rows: Rows, direct: Measurements, modelled: Measurements, names: Names) -> bool:
-    clearly_more = Estimates(direct).low[0] > max(modelled.estimate[0], 0.0)
+    low = Estimates(direct).low[0]
     if direct.method[0] != METHODS.index(Method.NEIGHBOURS) or np.isinf(direct.unseen[0]):
-        return bool(clearly_more)  # otherwise its top says only that there could be anything
+        # Unless it clearly shows more, its top says only that there could be anything.
+        return bool(low > max(modelled.estimate[0], 0.0))
     # Against labels, neighbours search along axes that were fitted to the same rows, and read a little high.
     labels = [rows.columns[name] for name in names if not rows.columns[name].numeric]
-    return not labels or bool(Estimates(direct).low[0] > modelled.estimate[0] + modelled.unseen[0])
+    return not labels or bool(low > modelled.estimate[0] + modelled.unseen[0])
 
 
 def best_for_the_rest(design: Design, picked: Names, remaining: Names, target: Names) -> tuple[str, float] | None:

@@ -27,9 +27,7 @@ class Transfer:
         rows, order = timeline.rows, timeline.layout.order
         self.timeline, self.names, self.target = timeline, names, target
         self.numeric = rows.columns[target].numeric
-        # No column has these names, since they are longer than all of theirs.
-        self.strata = max((*names, target), key=len) + "'s past"
-        self.last = self.strata + " value"
+        self.strata, self.last = rows.unused_name("stratum"), rows.unused_name("last value")
         # The strata only carry the target's level, which the innovations are free of.
         self.designs = LaggedDesigns(timeline, {self.strata: Likeness.none()})
         values = rows.values_or_codes(target, order)

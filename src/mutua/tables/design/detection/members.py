@@ -73,8 +73,7 @@ def _is_measurement(column: Column) -> bool:
 def _is_rounded(rows: MemoryRows, column: Column) -> bool:
     """So coarsely that unrelated rows must share values: those that repeat are often just one step from the next."""
     distinct, counts = np.unique(rows.values_or_codes(column.name, slice(_ROUNDING_ROWS)), return_counts=True)
-    with np.errstate(invalid="ignore"):
-        steps = np.diff(distinct)[counts[:-1] > 1]
+    steps = np.diff(distinct)[counts[:-1] > 1]
     steps = np.log(steps[np.isfinite(steps)]).round(3)
     return bool(np.unique(steps, return_counts=True)[1].max(initial=0) > 1 + len(steps) / 3)
 

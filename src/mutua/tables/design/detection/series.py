@@ -68,7 +68,7 @@ def is_in_runs(rows: MemoryRows, name: str) -> bool:
 
 def _runs(rows: MemoryRows, name: str) -> Array:
     """Where each run of one value starts."""
-    return np.flatnonzero(np.diff(rows.values_or_codes(name, slice(None)), prepend=np.nan))
+    return np.flatnonzero(np.diff(rows.values_or_codes(name), prepend=np.nan))
 
 
 def _are_runs_a_series(rows: MemoryRows, names: list[str], firsts: Array) -> bool:
@@ -80,7 +80,7 @@ def _per_run(rows: MemoryRows, name: str, firsts: Array) -> Raw:
     """The mean of a number that varies, which has less noise than any one row; or else the first row's value."""
     if rows.columns[name].style != "number" or not rows.columns[name].numeric:
         return rows.raw(name, firsts)
-    values = rows.values_or_codes(name, slice(None))
+    values = rows.values_or_codes(name)
     # As changes from the first row, a constant stays exactly itself.
     sizes, starts = np.diff(firsts, append=len(values)), values[firsts]
     with np.errstate(all="ignore"):
